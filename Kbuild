@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0
+obj-m := gale.o
+
+gale-sources := $(wildcard $(src)/lib/*.c $(src)/fw/*.c $(src)/fw/*/*.c)
+gale-y := $(patsubst $(src)/%.c,%.o,$(gale-sources))
+
+ccflags-y := -I$(src) '-Dpr_fmt(format)="gale: " format' $(if $(DEBUG),-DGALE_DEBUG)
+
+# The compiler may use vector registers anywhere in these files, so they hold leaf code only.
+gale-vector := -mavx2 -mbmi -mbmi2 -isystem $(shell $(CC) -print-file-name=include)
+$(foreach object,$(filter %_avx2.o,$(gale-y)),$(eval CFLAGS_$(object) += $(gale-vector)))
+
+ifdef CONFIG_PREEMPT_RT
+$(error Gale holds socket locks inside FPU sections, which PREEMPT_RT forbids)
+endif
+
+# Stable kernels gain and lose exports, so features are probed and not tied to versions.
+gale-exports = $(shell grep -qw $(1) $(objtree)/Module.symvers && echo -DGALE_HAVE_$(2))
+ccflags-y += $(call gale-exports,skb_splice_from_iter,SPLICE_PAGES)
+ccflags-y += $(call gale-exports,alloc_netdev_dummy,ALLOC_NETDEV_DUMMY)
+ccflags-y += $(call gale-exports,register_net_sysctl_sz,SYSCTL_SIZE)
+gale-declares = $(shell grep -qs '$(1)' $(srctree)/include/$(2) && echo -DGALE_HAVE_$(3))
+ccflags-y += $(call gale-declares,sk_use_task_frag,net/sock.h,TASK_FRAG_FLAG)
+ccflags-y += $(call gale-declares,skb_frags_readable,linux/skbuff.h,UNREADABLE_FRAGS)
+ccflags-y += $(call gale-declares,int proc_handler.const,linux/sysctl.h,CONST_SYSCTL)

@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A configuration as read from its file. It never changes. Times are in milliseconds. */
+#ifndef GALE_CONFIG_H
+#define GALE_CONFIG_H
+
+#include <linux/types.h>
+
+#include "fw/http/head.h"
+#include "lib/address.h"
+
+#define GALE_MAX_WEIGHT 256
+#define GALE_MAX_SERVERS 4096 /* in one group */
+#define GALE_MAX_FAILOVERS 8
+
+struct gale_listen_config {
+	struct gale_endpoint at;
+	bool any; /* a bare port: IPv4 and, where the host has it, IPv6 */
+	const char *file;
+	u32 line, column;
+};
+
+/* Status codes from first to last. */
+struct gale_status_range {
+	u16 first, last;
+};
+
+struct gale_health_config {
+	const char *name;
+	const char *request_url;
+	const char *host; /* NULL: the server's address */
+	const struct gale_status_range *codes;
+	u32 code_count;
+	u32 interval, timeout, rise, fall;
+};
+
+struct gale_failover_config {
+	struct gale_status_range codes;
+	u32 count, time;
+};
+
+/* What a group's connections obey. It holds no pointer, so a copy outlives its configuration. */
+struct gale_queue_config {
+	u32 queue_size;
+	u32 connect_timeout, wait_timeout, send_timeout, keepalive_timeout;
+	u32 forward_timeout, read_timeout;
+	u32 forward_retries;
+	u32 max_streams;
+	bool retry_nonidempotent;
+	u32 failover_count;
+	struct gale_failover_config failovers[GALE_MAX_FAILOVERS];
+};
+
+struct gale_server_config {
+	struct gale_endpoint at;
+	u32 conns_n; /* 0: the pool follows the load */
+	u32 max_conns;
+	u32 weight;
+	bool backup;
+};
+
+enum gale_sched_kind {
+	GALE_SCHED_STATIC,
+	GALE_SCHED_DYNAMIC,
+	GALE_SCHED_LEASTCONN,
+	GALE_SCHED_HASH,
+};
+
+enum gale_hash_key {
+	GALE_HASH_URI,
+	GALE_HASH_IP,
+	GALE_HASH_HEADER,
+	GALE_HASH_COOKIE,
+};
+
+struct gale_group_config {
+	const char *name;
+	const struct gale_server_config *servers;
+	u32 server_count; /* at least one, and no address twice */
+	struct gale_queue_config queue;
+	enum gale_sched_kind sched;
+	enum gale_hash_key hash_key;
+	const char *hash_name; /* a header's is in lower case */
+	const struct gale_health_config *health; /* or NULL */
+	const struct gale_nonidempotent *nonidempotent;
+	u32 nonidempotent_count;
+};
+
+struct gale_config {
+	const struct gale_listen_config *listens;
+	u32 listen_count;
+	const struct gale_group_config *groups;
+	u32 group_count;
+	u32 default_group; /* an index into groups */
+	u32 keepalive_timeout, header_timeout, body_timeout, send_timeout, ws_timeout;
+	u32 grace_shutdown_time;
+	u32 max_head_size, max_fields;
+	u64 memory_limit; /* 0: a quarter of RAM */
+	struct gale_cidr_set trusted_proxies;
+	const char *client_ip_header; /* in lower case; NULL: X-Forwarded-For */
+	const char *via;
+};
+
+/* "FILE:LINE:COLUMN: cause" */
+struct gale_config_error {
+	char text[512];
+};
+
+/* Reads and checks a file; may sleep. Returns NULL and fills error if it is refused. */
+struct gale_config *gale_config_load(const char *path, struct gale_config_error *error);
+void gale_config_free(struct gale_config *config);
+
+/* Whether a nonidempotent rule of the group matches the request. */
+bool gale_group_config_is_nonidempotent(const struct gale_group_config *group,
+					const struct gale_head *request);
+
+#endif

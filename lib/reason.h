@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef GALE_REASON_H
+#define GALE_REASON_H
+
+#include <linux/types.h>
+
+/*
+ * Every way in which a request or a connection can fail: its constant, the name of its counter,
+ * the status that the client gets if no response has begun (0: none), and its text.
+ */
+/* clang-format off */
+#define GALE_REASONS(X) \
+	X(BAD_METHOD, bad_method, 400, "the method is not a token") \
+	X(BAD_TARGET, bad_target, 400, "the request target is malformed") \
+	X(BAD_VERSION, bad_version, 400, "the HTTP version is malformed") \
+	X(UNSUPPORTED_VERSION, unsupported_version, 505, "the HTTP version is not 1.x") \
+	X(BAD_LINE_END, bad_line_end, 400, "a line ends with a bare CR or LF") \
+	X(EMPTY_LINES, empty_lines, 400, "too many empty lines come before the message") \
+	X(BAD_FIELD_NAME, bad_field_name, 400, "a header name is not a token") \
+	X(SPACE_BEFORE_COLON, space_before_colon, 400, "a space follows a header name") \
+	X(BAD_FIELD_VALUE, bad_field_value, 400, "a header value holds a control byte") \
+	X(FOLDED_FIELD, folded_field, 400, "a header is folded over lines") \
+	X(NO_HOST, no_host, 400, "the request has no Host") \
+	X(TWO_HOSTS, two_hosts, 400, "the request has more than one Host") \
+	X(BAD_HOST, bad_host, 400, "the host is malformed") \
+	X(BAD_LENGTH, bad_length, 400, "Content-Length is not a number") \
+	X(TWO_LENGTHS, two_lengths, 400, "Content-Length is given more than once") \
+	X(LENGTH_AND_CHUNKED, length_and_chunked, 400, "both Content-Length and Transfer-Encoding are given") \
+	X(BAD_ENCODING, bad_encoding, 400, "Transfer-Encoding is not a single chunked") \
+	X(BAD_CONNECTION, bad_connection, 400, "Connection is malformed or names too many headers") \
+	X(BAD_CHUNK, bad_chunk, 400, "a chunk is malformed") \
+	X(REQUEST_CUT, request_cut, 400, "the client closed in the middle of a request") \
+	X(CONNECT_METHOD, connect_method, 501, "CONNECT is not supported") \
+	X(TARGET_TOO_LONG, target_too_long, 414, "the request line is over http_max_header_list_size") \
+	X(HEAD_TOO_LARGE, head_too_large, 431, "the head is over http_max_header_list_size") \
+	X(TOO_MANY_FIELDS, too_many_fields, 431, "the head has more headers than http_header_cnt") \
+	X(HEADER_TIMEOUT, client_header_timeout, 408, "the head took longer than client_header_timeout") \
+	X(BODY_TIMEOUT, client_body_timeout, 408, "the body stood still for client_body_timeout") \
+	X(SEND_TIMEOUT, client_send_timeout, 0, "the client read nothing for client_send_timeout") \
+	X(TUNNEL_TIMEOUT, client_ws_timeout, 0, "the tunnel was idle for client_ws_timeout") \
+	X(CLIENT_RESET, client_reset, 0, "the client's connection broke during an exchange") \
+	X(URGENT_DATA, urgent_data, 0, "the client sent TCP urgent data") \
+	X(CLIENT_STALLED, client_stalled, 503, "a stalled client held a connection that others waited for") \
+	X(BAD_STATUS, bad_status_line, 502, "the status line is malformed") \
+	X(BAD_RESPONSE, bad_response, 502, "the server's response is malformed") \
+	X(BAD_UPGRADE, bad_upgrade, 502, "the server switched protocols unasked") \
+	X(SERVER_CLOSED, server_closed, 502, "the server closed before it answered") \
+	X(RESPONSE_CUT, response_cut, 502, "the server closed in the middle of its response") \
+	X(STRAY_BYTES, stray_bytes, 502, "the server sent bytes that belong to no response") \
+	X(REQUEUED, requeued, 503, "the request's connection went away before its turn") \
+	X(NO_SERVER, no_server, 503, "no server accepts connections") \
+	X(WAIT_TIMEOUT, server_wait_timeout, 503, "no connection became free within server_wait_timeout") \
+	X(TOO_MANY_STREAMS, max_streams, 503, "the server has max_streams tunnels and streams") \
+	X(SERVER_SEND_TIMEOUT, server_send_timeout, 504, "the server read nothing for server_send_timeout") \
+	X(FORWARD_TIMEOUT, server_forward_timeout, 504, "no response came within server_forward_timeout") \
+	X(READ_TIMEOUT, server_read_timeout, 504, "the response stood still for server_read_timeout") \
+	X(NO_MEMORY, no_memory, 503, "an allocation failed") \
+	X(MEMORY_LIMIT, memory_limit, 503, "Gale is near memory_limit") \
+	X(STOPPED, stopped, 503, "Gale was stopped") \
+	X(INTERNAL, internal_error, 500, "an invariant of Gale is broken")
+
+enum gale_reason {
+	GALE_OK,
+#define GALE_REASON_CONSTANT(constant, name, status, text) GALE_##constant,
+	GALE_REASONS(GALE_REASON_CONSTANT)
+	GALE_REASON_COUNT
+};
+/* clang-format on */
+
+struct gale_reason_info {
+	const char *name;
+	const char *text;
+	u16 status;
+};
+
+extern const struct gale_reason_info gale_reasons[GALE_REASON_COUNT];
+
+#endif
