@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+# `make` builds and installs nothing. The other targets are described in docs/testing.md.
+KDIR ?= /lib/modules/$(shell uname -r)/build
+LAB := scripts/lab/run
+
+.PHONY: all module clean setup test test-wire test-debug demo bench lint
+
+all: module build/galectl
+
+module:
+	@test -e $(KDIR)/Makefile || { echo "no kernel headers in $(KDIR):" \
+		"install linux-headers-$$(uname -r), or set KDIR" >&2; exit 1; }
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+clean:
+	rm -rf build gale.ko gale.o gale.mod* .gale.* .module-common.* .Module.* .modules.* \
+		Module.symvers modules.order
+	find fw lib \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
+
+-include scripts/galectl/galectl.mk
+-include tests/unit/unit.mk
+-include tests/fuzz/fuzz.mk
+-include scripts/bench/native/native.mk
+
+setup:
+	@$(LAB) setup
+
+# Packages come first, so the steps are recipes and not prerequisites.
+test: setup
+	$(MAKE) test-unit
+	$(MAKE) test-wire
+
+test-wire:
+	$(LAB) test --kernel 6.1
+	$(LAB) test --kernel 6.12
+
+test-debug:
+	$(LAB) test --kernel debug
+
+demo:
+	@$(LAB) demo $(if $(DEMO_SECONDS),--seconds $(DEMO_SECONDS)) $(if $(DEMO_PORT),--port $(DEMO_PORT))
+
+bench:
+	$(LAB) bench
+	$(MAKE) bench-native
+
+sources = $$(git ls-files --cached --others --exclude-standard $(1))
+
+lint: setup
+	clang-format --dry-run --Werror $(call sources,'*.[ch]')
+	shellcheck .ci/run $(LAB) $(call sources,'*.sh')
+	$(LAB) exec ruff check
+	$(LAB) exec ruff format --check
+	$(LAB) exec mypy
+	$(LAB) check

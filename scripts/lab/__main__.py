@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The lab's command line. scripts/lab/run starts it."""
+
+import argparse
+import os
+import socket
+import sys
+
+from lab import build, demo, kernel
+from lab.host import ROOT, LabError, enter_private_network
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="scripts/lab/run")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("setup", help="only install the packages and tools")
+    commands.add_parser("check", help="build for the stock kernels with W=1 and sparse")
+    commands.add_parser("exec", help="run a program of the lab, such as ruff", add_help=False)
+    for name, summary in (
+        ("test", "run wire tests; further arguments go to pytest"),
+        ("bench", "measure Gale beside nginx and HAProxy"),
+    ):
+        command = commands.add_parser(name, help=summary, add_help=False, allow_abbrev=False)
+        command.add_argument("--kernel", choices=kernel.NAMES, default="6.12")
+    command = commands.add_parser("demo", help="show Gale in a guest")
+    command.add_argument("--port", type=int, default=0, help="on 127.0.0.1 (default: a free one)")
+    command.add_argument("--seconds", type=float, default="inf", help="default: until Ctrl-C")
+    return parser
+
+
+def main() -> None:
+    parser = _parser()
+    options, rest = parser.parse_known_args()
+    if options.command in ("test", "bench"):
+        # Fetched here because the private network cannot reach Debian's packages.
+        kernel.fetch(options.kernel)
+        os.chdir(ROOT)
+        program = "pytest" if options.command == "test" else "bench.proxies"
+        enter_private_network("-m", program, f"--kernel={options.kernel}", *rest)
+    elif options.command == "exec" and rest:
+        os.execvp(rest[0], rest)
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    elif options.command == "check":
+        for name in kernel.STOCK:
+            build.check(kernel.fetch(name))
+    elif options.command == "demo":
+        listener = socket.create_server(("127.0.0.1", options.port))
+        listener.set_inheritable(True)
+        kernel.fetch(demo.KERNEL)
+        enter_private_network("-m", "lab.demo", str(listener.fileno()), str(options.seconds))
+
+
+try:
+    main()
+except (LabError, OSError) as error:
+    sys.exit(f"lab: {error}")

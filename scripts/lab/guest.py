@@ -1,0 +1,238 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A QEMU guest on a tap link in this process's network namespace.
+
+It sees the host's root read-only, and one scratch folder read-write, both at their own paths.
+"""
+
+import itertools
+import json
+import os
+import re
+import shlex
+import shutil
+import socket
+import tempfile
+import threading
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+from lab.host import LabError, background, require_private_network, run, wait_until
+from lab.kernel import Kernel
+
+HOST, GUEST = "192.0.2.1", "192.0.2.2"
+HOST6, GUEST6 = "2001:db8::1", "2001:db8::2"
+OTHER_HOSTS = [f"192.0.2.{last}" for last in range(11, 21)]  # more addresses of the host's end
+TAP, HOST_MAC, GUEST_MAC = "tap0", "02:00:00:00:00:01", "02:00:00:00:00:02"
+
+MEMORY_CHECKS = "slub_debug=FZPU page_poison=1"
+DRIVERS = ("virtio_pci", "virtio_net", "virtio_console", "9pnet_virtio", "9p")
+REPORT = re.compile(
+    r"BUG[: ]|WARNING:|UBSAN:|Oops|Call Trace|Kernel panic|INFO: .*(stall|blocked for)|refcount_t"
+    r"|unregister_netdevice: waiting"
+)
+
+
+def has_kvm() -> bool:
+    """Some virtual machines offer /dev/kvm without the CPU feature, and guests hang on it."""
+    flags = re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text())
+    return bool(flags) and os.access("/dev/kvm", os.R_OK | os.W_OK)
+
+
+class GuestError(LabError):
+    """A command in the guest ended with a failure."""
+
+
+class Guest:
+    """A context manager. With `counted`, the CPU is emulated and counts its instructions."""
+
+    def __init__(
+        self, kernel: Kernel, *, cpus: int = 2, append: str = "", counted: bool = False
+    ) -> None:
+        require_private_network()
+        self.kernel, self.cpus = kernel, cpus
+        self.patience = 300 if kernel.debug else 120
+        self._turn = threading.Lock()
+        self._jobs = itertools.count()
+        with ExitStack() as stack:
+            self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gale-")))
+            self._pack_initramfs()
+            _add_tap(stack)
+            self._qemu = stack.enter_context(background(*self._qemu_command(append, counted)))
+            self._shell = stack.enter_context(self._connect("shell"))
+            self._monitor = stack.enter_context(self._connect("qmp").makefile("rw"))
+            self._monitor.readline()
+            self.qmp("qmp_capabilities")
+            self.busybox("true")
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def busybox(self, command: str, *, check: bool = True) -> str:
+        """Run a shell command with busybox's tools only, which start far sooner than the host's."""
+        line = f'(eval {shlex.quote(command)}) </dev/null; echo "@@end $?"\n'
+        with self._turn:
+            output, status = self._converse(line)
+        if check and status:
+            raise GuestError(f"in the guest, `{command}` ended with {status}:\n{output}")
+        return output
+
+    def run(self, command: str, *, check: bool = True) -> str:
+        """Run a shell command with the host's programs, and return what it printed."""
+        return self.busybox(_on_host_root(command), check=check)
+
+    def start(self, command: str) -> "Job":
+        """Like run(), but in the background."""
+        log = self.scratch / f"job-{next(self._jobs)}"
+        script = f"{_on_host_root(command)}; echo $? >{log}.status"
+        process = self.busybox(f"setsid sh -c {shlex.quote(script)} >{log} 2>&1 & echo $!")
+        return Job(self, int(process), log)
+
+    def read(self, path: str) -> str:
+        return self.busybox(f"cat {shlex.quote(path)}")
+
+    def write(self, path: str, value: object) -> None:
+        """Set a file of procfs, sysfs or debugfs."""
+        self.busybox(f"echo {shlex.quote(str(value))} >{shlex.quote(path)}")
+
+    def wait_for_listener(self, port: int) -> None:
+        search = f"grep -h ':{port:04X} 0*:0000 0A' /proc/net/tcp /proc/net/tcp6"
+        wait_until(lambda: self.busybox(search, check=False), f"port {port}", self.patience)
+
+    def qmp(self, command: str) -> Any:
+        print(json.dumps({"execute": command}), file=self._monitor, flush=True)
+        while "event" in (reply := json.loads(self._monitor.readline())):
+            pass
+        return reply["return"]
+
+    def console(self) -> str:
+        return (self.scratch / "console").read_text(errors="replace")
+
+    def report(self) -> str:
+        """The console from the kernel's first complaint on; empty if there is none."""
+        console = self.console()
+        found = REPORT.search(console)
+        return console[console.rfind("\n", 0, found.start()) + 1 :][:12000] if found else ""
+
+    def leaks(self) -> str:
+        """What kmemleak finds, on the debug kernel."""
+        control = "/sys/kernel/debug/kmemleak"
+        # It reports an object that is five seconds old and did not change between two scans.
+        self.write(control, "scan")
+        time.sleep(5)
+        self.write(control, "scan")
+        return self.busybox(f"cat {control}; echo clear >{control}")
+
+    def _converse(self, line: str) -> tuple[str, int]:
+        output = b""
+        try:
+            self._shell.sendall(line.encode())
+            while not (end := re.search(rb"@@end (\d+)\n", output)):
+                if not (piece := self._shell.recv(1 << 16)):
+                    raise ConnectionError("it stopped")
+                output += piece
+        except OSError as error:
+            self._qemu.kill()
+            last_words = self.report() or self.console()[-4000:]
+            raise LabError(f"the guest is lost ({error}) at {line}{last_words}") from None
+        return output[: end.start()].decode(errors="replace"), int(end[1])
+
+    def _connect(self, name: str) -> socket.socket:
+        channel = socket.socket(socket.AF_UNIX)
+        wait_until(lambda: channel.connect_ex(str(self.scratch / name)) == 0, "QEMU to start", 60)
+        channel.settimeout(self.patience)
+        return channel
+
+    def _qemu_command(self, append: str, counted: bool) -> list[str]:
+        if counted:
+            # With ERMS or FSRM the kernel copies by `rep movsb`, which counts once for each byte.
+            processor = "-icount shift=0 -cpu max,-erms,-fsrm"
+        else:
+            processor = "-enable-kvm -cpu host" if has_kvm() else "-cpu max"
+        scratch = self.scratch
+        options = f"""
+            -M q35 -m 2048 -smp {self.cpus} {processor} -nodefaults -display none -no-reboot
+            -initrd {scratch}/initrd -serial file:{scratch}/console
+            -qmp unix:{scratch}/qmp,server=on,wait=off
+            -chardev socket,id=shell,path={scratch}/shell,server=on,wait=off
+            -device virtio-serial-pci,max_ports=2 -device virtserialport,chardev=shell
+            -virtfs local,path=/,mount_tag=root,security_model=none,readonly=on,multidevs=remap
+            -virtfs local,path={scratch},mount_tag=scratch,security_model=none
+            -netdev tap,id=link,ifname={TAP},script=no,downscript=no
+            -device virtio-net-pci,netdev=link,mac={GUEST_MAC},rx_queue_size=1024,romfile="""
+        boot = (
+            "console=ttyS0 loglevel=5 panic=-1 oops=panic nokaslr no_timer_check"
+            f" scratch={scratch} ipv4={GUEST} ipv6={GUEST6} {append}"
+        )
+        image = str(self.kernel.image)
+        return ["qemu-system-x86_64", *options.split(), "-kernel", image, "-append", boot]
+
+    def _pack_initramfs(self) -> None:
+        tree = self.scratch / "initramfs"
+        for folder in ("bin", "dev", "drivers", "host", "proc", "sbin", "sys"):
+            (tree / folder).mkdir(parents=True)
+        shutil.copy("/bin/busybox", tree / "bin")
+        shutil.copy(Path(__file__).with_name("init.sh"), tree / "init")
+        if not self.kernel.debug:
+            self._add_drivers(tree)
+        run("sh", "-c", "chmod -R +x . && find . | cpio -o -H newc --quiet >../initrd", cwd=tree)
+
+    def _add_drivers(self, tree: Path) -> None:
+        """Pack the drivers for booting. The kernel loads others from the cache as it needs them."""
+        modprobe = ["modprobe", "-d", str(self.kernel.folder), "-S", self.kernel.release]
+        needed = re.findall(r"insmod (\S+)", run(*modprobe, "-a", "--show-depends", *DRIVERS))
+        for order, path in enumerate(dict.fromkeys(needed)):
+            run("sh", "-c", f"xz -dcf {shlex.quote(path)} >drivers/{order:02}.ko", cwd=tree)
+        helper = f'#!/bin/sh\nexec /bin/chroot /host /sbin/{shlex.join(modprobe)} "$@"\n'
+        (tree / "sbin/modprobe").write_text(helper)
+
+
+class Job:
+    """A command that runs in the guest's background. As a context manager it is killed on exit."""
+
+    def __init__(self, guest: Guest, process: int, log: Path) -> None:
+        self._guest, self._process, self._log = guest, process, log
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self.status():
+            group = f"-{self._process}"
+            self._guest.busybox(f"kill -KILL {group}", check=False)
+
+    def status(self) -> str:
+        """The exit status; empty while it runs."""
+        path = self._log.with_suffix(".status")
+        return path.read_text().strip() if path.exists() else ""
+
+    def wait(self) -> str:
+        """Wait for it to succeed, and return what it printed."""
+        status = wait_until(self.status, "a job in the guest", self._guest.patience)
+        output = self._log.read_text(errors="replace")
+        if status != "0":
+            raise GuestError(f"a job in the guest ended with {status}:\n{output}")
+        return output
+
+
+def _on_host_root(command: str) -> str:
+    path = shlex.quote(os.environ["PATH"])
+    return f"PATH={path} TMPDIR=/run /bin/chroot /host /bin/sh -c {shlex.quote(command)}"
+
+
+def _add_tap(stack: ExitStack) -> None:
+    run("ip", "link", "set", "lo", "up")
+    run("ip", "tuntap", "add", TAP, "mode", "tap", "vnet_hdr")
+    stack.callback(run, "ip", "link", "delete", TAP)
+    run("ip", "link", "set", TAP, "address", HOST_MAC, "txqueuelen", "10000", "up")
+    run("ip", "address", "add", f"{HOST6}/64", "dev", TAP, "nodad")
+    for address in (HOST, *OTHER_HOSTS):
+        run("ip", "address", "add", f"{address}/24", "dev", TAP)
