@@ -5,8 +5,16 @@
 
 #include <linux/types.h>
 
+/* The most bytes of framing between two chunks' data, extensions included. */
+#define GALE_MAX_CHUNK_LINE 4096
+
 struct gale_chunks {
-	u64 size;
+	u64 size; /* below 2^63; the caller may count it down while the data passes */
+
+	/* The rest is private. */
+	u16 line_length;
+	u8 state;
+	bool lenient;
 };
 
 enum gale_chunks_result {

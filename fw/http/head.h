@@ -107,4 +107,12 @@ static inline bool gale_method_is_safe(enum gale_method method)
 	return method <= GALE_METHOD_TRACE;
 }
 
+/* The first field of that name, or NULL. */
+const struct gale_field *gale_head_find(const struct gale_head *head, const char *lower_name,
+					u32 name_length);
+/* The value of the first cookie of exactly that name, in any Cookie field. */
+bool gale_head_cookie(const struct gale_head *head, const char *name, struct gale_span *value);
+/* The seconds in "Keep-Alive: timeout=N", or 0. */
+u32 gale_head_keep_alive_timeout(const struct gale_head *head);
+
 #endif

@@ -1,0 +1,414 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The state machine that cuts a head into its start line and fields. It is compiled twice. The
+ * file that includes it first defines these, which return the first byte outside their alphabet,
+ * or end:
+ *
+ *	skip_token(at, end), skip_target(at, end), skip_text(at, end)
+ *
+ * and TEXT_FROM_NAME, which is true if the search for a line's end should start at its name.
+ *
+ * Each state is a label. Where the bytes run out, the state and the place are saved, and the next
+ * call goes on from there. A CR stays unread until the byte behind it has come.
+ */
+#ifndef GALE_HTTP_PARSER_MACHINE_H
+#define GALE_HTTP_PARSER_MACHINE_H
+
+#include "fw/http/head_syntax.h"
+#include "fw/http/parser_names.h"
+#include "fw/http/parser_verdict.h"
+
+enum state {
+	AT_START,
+	AT_EMPTY_LINES,
+	IN_METHOD,
+	IN_TARGET,
+	IN_VERSION,
+	AT_REQUEST_LINE_END,
+	IN_STATUS,
+	AT_PHRASE,
+	IN_PHRASE,
+	AT_FIELD,
+	IN_NAME,
+	BEFORE_COLON,
+	IN_VALUE,
+	IN_FOLD,
+};
+
+/* A 0 stands for any digit. */
+#define STATUS_PATTERN "HTTP/0.0 000"
+#define STATUS_LENGTH 12
+#define VERSION_LENGTH 8
+
+#define SUSPEND(where)                 \
+	do {                           \
+		parser->state = where; \
+		goto suspend;          \
+	} while (0)
+
+/* Sets step to the length of the line end at p, or leaves the machine. */
+#define NEED_LINE_END(where, otherwise)                     \
+	do {                                                \
+		step = line_end(parser, p, end, otherwise); \
+		if (step < 0)                               \
+			return -step;                       \
+		if (!step)                                  \
+			SUSPEND(where);                     \
+	} while (0)
+
+static __always_inline bool is_lenient(const struct gale_parser *parser)
+{
+	return parser->kind != GALE_KIND_REQUEST && parser->kind != GALE_KIND_REQUEST_TRAILER;
+}
+
+static __always_inline bool at_crlf(const u8 *at, const u8 *end)
+{
+	return at + 1 < end && gale_word_is(at, "\r\n");
+}
+
+/* Its length, 0 if more must come, or a negated reason. */
+static __always_inline int line_end(struct gale_parser *parser, const u8 *at, const u8 *end,
+				    enum gale_reason otherwise)
+{
+	if (likely(at_crlf(at, end)))
+		return 2;
+	if (at == end)
+		return 0;
+	if (*at == '\r')
+		return at + 1 == end ? 0 : -GALE_BAD_LINE_END;
+	if (*at != '\n')
+		return -(int)otherwise;
+	if (!is_lenient(parser))
+		return -GALE_BAD_LINE_END;
+	parser->head.flags |= GALE_HEAD_SLOPPY;
+	return 1;
+}
+
+static __always_inline const u8 *skip_text_and_tabs(const u8 *at, const u8 *end)
+{
+	for (;; at++) {
+		at = skip_text(at, end);
+		if (at == end || *at != '\t')
+			return at;
+	}
+}
+
+/* Goes on comparing the length bytes at start with STATUS_PATTERN. */
+static __always_inline const u8 *skip_pattern(const u8 *start, u32 length, const u8 *at,
+					      const u8 *end)
+{
+	for (; at < end && at - start < length; at++) {
+		u8 wanted = STATUS_PATTERN[at - start];
+
+		if (wanted == '0' ? !gale_is_digit(*at) : *at != wanted)
+			break;
+	}
+	return at;
+}
+
+static __always_inline bool read_version(struct gale_head *head, const u8 *version)
+{
+	if (version[7] == '0')
+		head->flags |= GALE_HEAD_HTTP_1_0;
+	return version[5] == '1';
+}
+
+static __always_inline u32 status_of(const u8 *line)
+{
+	return line[9] * 100 + line[10] * 10 + line[11] - '0' * 111;
+}
+
+static __always_inline void identify(struct gale_parser *parser, struct gale_field *field,
+				     const u8 *name, u32 length)
+{
+	enum gale_field_id id = gale_field_named(name, length);
+
+	field->id = id;
+	parser->last[id] = field - parser->head.fields;
+	gale_head_note(&parser->head, id);
+}
+
+/* Any field line but the plain kind. Its places are in the parser, and its value ends at end. */
+static noinline enum gale_reason add_odd_field(struct gale_parser *parser, struct gale_field *field,
+					       const u8 *end)
+{
+	const u8 *data = parser->head.data;
+	struct gale_text value = gale_text_trim((struct gale_text){ data + parser->value, end });
+	u32 name_length = parser->name_end - parser->line;
+
+	if (name_length > U16_MAX)
+		return GALE_HEAD_TOO_LARGE;
+	field->name = parser->line;
+	field->name_length = name_length;
+	field->value = gale_span_of(data, value.at, value.end);
+	field->sloppy = *end == '\n' || parser->value != parser->name_end + 1;
+	identify(parser, field, data + parser->line, name_length);
+	return GALE_OK;
+}
+
+static noinline void add_fold(const u8 *data, struct gale_field *field, struct gale_text line)
+{
+	line = gale_text_trim(line);
+	field->sloppy = true;
+	if (line.at == line.end)
+		return;
+	if (!field->value.length)
+		field->value.offset = line.at - data;
+	field->value.length = line.end - data - field->value.offset;
+}
+
+static __always_inline int out_of_bytes(const struct gale_parser *parser, u32 length)
+{
+	if (likely(length < parser->max_length))
+		return GALE_PARSE_MORE;
+	if (parser->kind == GALE_KIND_REQUEST && parser->state < AT_FIELD)
+		return GALE_TARGET_TOO_LONG;
+	return GALE_HEAD_TOO_LARGE;
+}
+
+/* length is at most max_length. */
+static __always_inline int run_machine(struct gale_parser *parser, const u8 *data, u32 length)
+{
+	struct gale_head *head = &parser->head;
+	struct gale_field *field = head->fields + head->field_count;
+	const struct gale_field *fields_limit = head->fields + parser->max_fields;
+	const u8 *p = data + parser->position, *end = data + length;
+	const u8 *line, *colon;
+	size_t name_length;
+	int step;
+
+	head->data = data;
+	if (unlikely(parser->state != AT_START))
+		goto resume;
+	if (parser->kind == GALE_KIND_REQUEST)
+		goto request;
+	if (parser->kind >= GALE_KIND_REQUEST_TRAILER)
+		goto field;
+
+	/* The usual start lines, by whole words. */
+	if (unlikely(length < 17 || !gale_word_is(p, "HTTP/1.1") ||
+		     !gale_word_is(p + 8, " 200 OK\r") || p[16] != '\n'))
+		goto status;
+	head->status = 200;
+	head->phrase = (struct gale_span){ 13, 2 };
+	p += 17;
+	goto fields;
+
+request:
+	if (likely(length >= 4 && gale_word_is(p, "GET "))) {
+		head->method_name.length = 3;
+	} else if (length >= 5 && gale_word_is(p, "POST") && p[4] == ' ') {
+		head->method = GALE_METHOD_POST;
+		head->method_name.length = 4;
+	} else {
+		goto empty_lines;
+	}
+	p += head->method_name.length + 1;
+target_start:
+	head->target.offset = p - data;
+target:
+	p = skip_target(p, end);
+	head->target.length = p - data - head->target.offset;
+	if (unlikely(end - p < 11 || !gale_word_is(p, " HTTP/1.") ||
+		     !gale_word_is(p + 7, ".1\r\n") || !head->target.length))
+		goto target_end;
+	p += 11;
+fields:
+	head->fields_start = p - data;
+
+	/* A plain field line: "Name: value" and CRLF, with all of it at hand. */
+field:
+	line = p;
+	if (unlikely(p == end))
+		SUSPEND(AT_FIELD);
+	if (*p <= ' ')
+		goto no_name;
+	if (unlikely(field == fields_limit))
+		return GALE_TOO_MANY_FIELDS;
+	colon = skip_token(line, end);
+	name_length = colon - line;
+	p = skip_text(TEXT_FROM_NAME ? line : colon, end);
+	if (unlikely(!at_crlf(p, end) || !gale_word_is(colon, ": ") || colon[2] <= ' ' ||
+		     p[-1] == ' ' || name_length - 1 >= U16_MAX))
+		goto odd_field;
+	*field = (struct gale_field){ .name = line - data,
+				      .value = gale_span_of(data, colon + 2, p),
+				      .name_length = name_length };
+	if (gale_field_may_be_known(line, name_length))
+		identify(parser, field, line, name_length);
+	else
+		head->present |= BIT(GALE_FIELD_OTHER);
+	field++;
+	p += 2;
+	goto field;
+
+no_name:
+	if (unlikely(!at_crlf(p, end)) && gale_is_blank(*p))
+		goto fold_start;
+	NEED_LINE_END(AT_FIELD, GALE_BAD_FIELD_NAME);
+	head->field_count = field - head->fields;
+	head->fields_end = p - data;
+	head->length = p - data + step;
+	if (parser->kind == GALE_KIND_REQUEST)
+		return gale_judge_request(parser);
+	return parser->kind >= GALE_KIND_REQUEST_TRAILER ? GALE_OK : gale_judge_response(parser);
+
+	/* Any other field line. */
+odd_field:
+	parser->line = line - data;
+	if (name_length && colon < end && *colon == ':') {
+		parser->name_end = colon - data;
+		parser->value = parser->name_end + 1;
+		goto value;
+	}
+	p = colon;
+name:
+	p = skip_token(p, end);
+	if (p == end)
+		SUSPEND(IN_NAME);
+	parser->name_end = p - data;
+	if (parser->name_end == parser->line)
+		return GALE_BAD_FIELD_NAME;
+before_colon:
+	while (p < end && gale_is_blank(*p))
+		p++;
+	if (p == end)
+		SUSPEND(BEFORE_COLON);
+	if (*p != ':')
+		return GALE_BAD_FIELD_NAME;
+	if (p != data + parser->name_end) {
+		if (!is_lenient(parser))
+			return GALE_SPACE_BEFORE_COLON;
+		head->flags |= GALE_HEAD_SLOPPY;
+	}
+	parser->value = ++p - data;
+value:
+	p = skip_text_and_tabs(p, end);
+	NEED_LINE_END(IN_VALUE, GALE_BAD_FIELD_VALUE);
+	if (add_odd_field(parser, field++, p))
+		return GALE_HEAD_TOO_LARGE;
+	p += step;
+	goto field;
+
+fold_start:
+	if (!is_lenient(parser) || field == head->fields)
+		return GALE_FOLDED_FIELD;
+	head->flags |= GALE_HEAD_SLOPPY;
+	parser->line = p - data;
+fold:
+	p = skip_text_and_tabs(p, end);
+	NEED_LINE_END(IN_FOLD, GALE_BAD_FIELD_VALUE);
+	add_fold(data, field - 1, (struct gale_text){ data + parser->line, p });
+	p += step;
+	goto field;
+
+	/* Any other request line. */
+empty_lines:
+	while (p == end || *p == '\r' || *p == '\n') {
+		NEED_LINE_END(AT_EMPTY_LINES, GALE_BAD_METHOD);
+		p += step;
+		if (p - data > 2 * GALE_MAX_EMPTY_LINES)
+			return GALE_EMPTY_LINES;
+	}
+	head->method_name.offset = p - data;
+method:
+	p = skip_token(p, end);
+	if (p == end)
+		SUSPEND(IN_METHOD);
+	head->method_name.length = p - data - head->method_name.offset;
+	if (*p++ != ' ' || !head->method_name.length)
+		return GALE_BAD_METHOD;
+	head->method = gale_method_named(data + head->method_name.offset, head->method_name.length);
+	goto target_start;
+
+target_end:
+	if (p == end)
+		SUSPEND(IN_TARGET);
+	if (*p++ != ' ' || !head->target.length)
+		return GALE_BAD_TARGET;
+	parser->line = p - data;
+version:
+	line = data + parser->line;
+	p = skip_pattern(line, VERSION_LENGTH, p, end);
+	if (p - line < VERSION_LENGTH) {
+		if (p < end)
+			return GALE_BAD_VERSION;
+		SUSPEND(IN_VERSION);
+	}
+	if (!read_version(head, line))
+		return GALE_UNSUPPORTED_VERSION;
+request_line_end:
+	NEED_LINE_END(AT_REQUEST_LINE_END, GALE_BAD_VERSION);
+	p += step;
+	goto fields;
+
+	/* Any other status line. */
+status:
+	if (p == data && length >= STATUS_LENGTH && gale_word_is(p, "HTTP/1.1"))
+		p += VERSION_LENGTH;
+	p = skip_pattern(data, STATUS_LENGTH, p, end);
+	if (p - data < STATUS_LENGTH) {
+		if (p < end)
+			return GALE_BAD_STATUS;
+		SUSPEND(IN_STATUS);
+	}
+	if (!read_version(head, data))
+		return GALE_UNSUPPORTED_VERSION;
+	head->status = status_of(data);
+	if (head->status < 100)
+		return GALE_BAD_STATUS;
+phrase_start:
+	if (p == end)
+		SUSPEND(AT_PHRASE);
+	if (*p == ' ')
+		p++;
+	else if (*p == '\r' || *p == '\n')
+		head->flags |= GALE_HEAD_SLOPPY;
+	else
+		return GALE_BAD_STATUS;
+	head->phrase.offset = p - data;
+phrase:
+	p = skip_text_and_tabs(p, end);
+	NEED_LINE_END(IN_PHRASE, GALE_BAD_STATUS);
+	head->phrase.length = p - data - head->phrase.offset;
+	p += step;
+	goto fields;
+
+suspend:
+	parser->position = p - data;
+	head->field_count = field - head->fields;
+	return out_of_bytes(parser, length);
+
+resume:
+	switch (parser->state) {
+	case AT_EMPTY_LINES:
+		goto empty_lines;
+	case IN_METHOD:
+		goto method;
+	case IN_TARGET:
+		goto target;
+	case IN_VERSION:
+		goto version;
+	case AT_REQUEST_LINE_END:
+		goto request_line_end;
+	case IN_STATUS:
+		goto status;
+	case AT_PHRASE:
+		goto phrase_start;
+	case IN_PHRASE:
+		goto phrase;
+	case AT_FIELD:
+		goto field;
+	case IN_NAME:
+		goto name;
+	case BEFORE_COLON:
+		goto before_colon;
+	case IN_VALUE:
+		goto value;
+	case IN_FOLD:
+		goto fold;
+	}
+	return GALE_INTERNAL;
+}
+
+#endif
