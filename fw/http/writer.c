@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/http/writer.h"
+
+#define HOP_BY_HOP                                                                     \
+	(BIT(GALE_FIELD_CONNECTION) | BIT(GALE_FIELD_KEEP_ALIVE) | BIT(GALE_FIELD_TE) | \
+	 BIT(GALE_FIELD_TRANSFER_ENCODING) | BIT(GALE_FIELD_HOP))
+
+static bool is_white(u8 byte)
+{
+	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+/* Each fold, with the white space behind it, becomes one space. */
+static void write_tidied(struct gale_pen *pen, const struct gale_head *head,
+			 const struct gale_field *field)
+{
+	const u8 *at = head->data + field->value.offset, *end = at + field->value.length;
+
+	gale_pen_write(pen, head->data + field->name, field->name_length);
+	gale_pen_literal(pen, ":");
+	while (at < end) {
+		const u8 *start = at;
+
+		while (at < end && *at != '\r' && *at != '\n')
+			at++;
+		gale_pen_literal(pen, " ");
+		gale_pen_write(pen, start, at - start);
+		while (at < end && is_white(*at))
+			at++;
+	}
+	gale_pen_literal(pen, "\r\n");
+}
+
+/* Quotes the head from an offset to its last field, in as few pieces as the edits allow. */
+static void write_fields(struct gale_pen *pen, const struct gale_head *head, struct page *page,
+			 u32 from, u32 drop)
+{
+	const struct gale_field *field, *end = head->fields + head->field_count;
+
+	if (head->present & drop || head->flags & GALE_HEAD_SLOPPY) {
+		for (field = head->fields; field < end; field++) {
+			bool dropped = drop & BIT(field->id);
+
+			if (likely(!dropped && !field->sloppy))
+				continue;
+			gale_pen_quote(pen, page, head->data + from, field->name - from);
+			if (!dropped)
+				write_tidied(pen, head, field);
+			from = field + 1 < end ? field[1].name : head->fields_end;
+		}
+	}
+	gale_pen_quote(pen, page, head->data + from, head->fields_end - from);
+}
+
+static noinline void write_request_line(struct gale_pen *pen, const struct gale_head *head,
+					struct page *page)
+{
+	const u8 *target = head->data + head->target.offset;
+
+	gale_write_span(pen, head, head->method_name);
+	gale_pen_literal(pen, " ");
+	if (!head->target.length && head->method == GALE_METHOD_OPTIONS)
+		gale_pen_literal(pen, "*");
+	else if (head->flags & GALE_HEAD_ABSOLUTE && (!head->target.length || *target != '/'))
+		gale_pen_literal(pen, "/");
+	gale_pen_quote(pen, page, target, head->target.length);
+	gale_pen_literal(pen, " HTTP/1.1\r\n");
+	if (head->flags & GALE_HEAD_ABSOLUTE) {
+		gale_pen_literal(pen, "Host: ");
+		gale_write_span(pen, head, head->host);
+		gale_pen_literal(pen, "\r\n");
+	}
+}
+
+void gale_write_request(struct gale_pen *pen, const struct gale_head *head, struct page *page,
+			u32 drop)
+{
+	u32 from = head->method_name.offset;
+
+	drop |= HOP_BY_HOP;
+	if (!(head->flags & GALE_HEAD_UPGRADE))
+		drop |= BIT(GALE_FIELD_UPGRADE);
+	if (unlikely(head->flags & (GALE_HEAD_ABSOLUTE | GALE_HEAD_HTTP_1_0))) {
+		if (head->flags & GALE_HEAD_ABSOLUTE)
+			drop |= BIT(GALE_FIELD_HOST);
+		if (head->flags & GALE_HEAD_HTTP_1_0)
+			drop |= BIT(GALE_FIELD_EXPECT);
+		write_request_line(pen, head, page);
+		from = head->fields_start;
+	}
+	write_fields(pen, head, page, from, drop);
+	if (head->framing == GALE_BODY_CHUNKED)
+		gale_pen_literal(pen, "Transfer-Encoding: chunked\r\n");
+	if (head->flags & GALE_HEAD_UPGRADE)
+		gale_pen_literal(pen, "Connection: upgrade\r\n");
+	else if (head->flags & GALE_HEAD_TE_TRAILERS && !(head->flags & GALE_HEAD_HTTP_1_0))
+		gale_pen_literal(pen, "TE: trailers\r\nConnection: TE\r\n");
+}
+
+void gale_write_response(struct gale_pen *pen, const struct gale_head *head, struct page *page,
+			 bool chunked)
+{
+	bool lengthless = head->status < 200 || head->status == 204 ||
+			  head->framing == GALE_BODY_CHUNKED;
+	bool doubled = head->repeated & BIT(GALE_FIELD_CONTENT_LENGTH);
+	u32 drop = HOP_BY_HOP, from = 0;
+
+	if (head->status != 101 && head->status != 426)
+		drop |= BIT(GALE_FIELD_UPGRADE);
+	if (lengthless || doubled)
+		drop |= BIT(GALE_FIELD_CONTENT_LENGTH);
+	if (unlikely(head->flags & (GALE_HEAD_HTTP_1_0 | GALE_HEAD_SLOPPY))) {
+		gale_pen_print(pen, "HTTP/1.1 %03u ", head->status);
+		gale_write_span(pen, head, head->phrase);
+		gale_pen_literal(pen, "\r\n");
+		from = head->fields_start;
+	}
+	write_fields(pen, head, page, from, drop);
+	if (unlikely(doubled && !lengthless))
+		gale_pen_print(pen, "Content-Length: %llu\r\n", head->content_length);
+	if (chunked)
+		gale_pen_literal(pen, "Transfer-Encoding: chunked\r\n");
+	if (unlikely(head->present & ~drop & BIT(GALE_FIELD_UPGRADE)))
+		gale_pen_literal(pen, "Connection: upgrade\r\n");
+}
+
+void gale_write_via(struct gale_pen *pen, const struct gale_head *head, const char *name,
+		    u32 length)
+{
+	if (unlikely(head->flags & GALE_HEAD_HTTP_1_0))
+		gale_pen_literal(pen, "Via: 1.0 ");
+	else
+		gale_pen_literal(pen, "Via: 1.1 ");
+	gale_pen_write(pen, name, length);
+	gale_pen_literal(pen, "\r\n");
+}
+
+void gale_write_chunk(struct gale_pen *pen, struct gale_chain *data)
+{
+	gale_pen_print(pen, "%x\r\n", data->bytes);
+	gale_pen_move(pen, data);
+	gale_pen_literal(pen, "\r\n");
+}
+
+/* Some recipients merge a trailer into the head, so it loses every field that Gale acts on. */
+void gale_write_last_chunk(struct gale_pen *pen, const struct gale_head *trailer)
+{
+	gale_pen_literal(pen, "0\r\n");
+	if (trailer)
+		write_fields(pen, trailer, NULL, trailer->fields_start, ~(u32)BIT(GALE_FIELD_OTHER));
+	gale_pen_literal(pen, "\r\n");
+}

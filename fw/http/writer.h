@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Writes parsed messages as HTTP/1.1 for the next hop: the fields that stay are quoted from
+ * where they were received, and all framing is written anew.
+ */
+#ifndef GALE_HTTP_WRITER_H
+#define GALE_HTTP_WRITER_H
+
+#include "fw/http/head.h"
+#include "lib/chain.h"
+
+/*
+ * The two writers of heads leave the head open: the caller adds its own fields and the empty
+ * line. page holds the head's bytes, or is NULL if they must be copied. drop has a BIT(id) for
+ * each field to leave out, besides those that end at this hop.
+ */
+void gale_write_request(struct gale_pen *pen, const struct gale_head *head, struct page *page,
+			u32 drop);
+/* chunked: the body will be sent in chunks. */
+void gale_write_response(struct gale_pen *pen, const struct gale_head *head, struct page *page,
+			 bool chunked);
+void gale_write_via(struct gale_pen *pen, const struct gale_head *head, const char *name,
+		    u32 length);
+
+/* Takes data, which must not be empty. */
+void gale_write_chunk(struct gale_pen *pen, struct gale_chain *data);
+/* trailer may be NULL. */
+void gale_write_last_chunk(struct gale_pen *pen, const struct gale_head *trailer);
+
+static inline void gale_write_span(struct gale_pen *pen, const struct gale_head *head,
+				   struct gale_span span)
+{
+	gale_pen_write(pen, head->data + span.offset, span.length);
+}
+
+#endif

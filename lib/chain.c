@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lib/chain.h"
+
+_Static_assert(sizeof(struct gale_block) <= GALE_CELL_SIZE, "a block is a cell");
+
+static bool extend_last(struct gale_chain *chain, struct page *page, u32 offset, u32 length)
+{
+	struct bio_vec *last = &chain->last->slices[chain->last->end - 1];
+
+	if (last->bv_page != page || last->bv_offset + last->bv_len != offset)
+		return false;
+	last->bv_len += length;
+	chain->bytes += length;
+	return true;
+}
+
+static bool add_block(struct gale_store *store, struct gale_chain *chain)
+{
+	struct gale_block *block = gale_cell_get(store, GALE_FAULT_BLOCK);
+
+	if (!block)
+		return false;
+	block->next = NULL;
+	block->first = block->end = 0;
+	if (chain->last)
+		chain->last->next = block;
+	else
+		chain->first = block;
+	chain->last = block;
+	return true;
+}
+
+bool gale_chain_share(struct gale_store *store, struct gale_chain *chain, struct page *page,
+		      u32 offset, u32 length)
+{
+	struct gale_block *block = chain->last;
+	u32 index;
+
+	if (block && extend_last(chain, page, offset, length))
+		return true;
+	if (!block || block->end == GALE_BLOCK_SLICES) {
+		if (!add_block(store, chain))
+			return false;
+		block = chain->last;
+	}
+	index = block->end++;
+	block->slices[index] =
+		(struct bio_vec){ .bv_page = page, .bv_len = length, .bv_offset = offset };
+	if (index > block->first && block->slices[index - 1].bv_page == page) {
+		block->pinned[index] = block->pinned[index - 1];
+		block->pinned[index - 1] = 0;
+	} else {
+		block->pinned[index] = compound_nr(page);
+		chain->pinned += block->pinned[index];
+		store->charged += block->pinned[index] * PAGE_SIZE;
+	}
+	gale_page_get(store, page);
+	chain->bytes += length;
+	return true;
+}
+
+bool gale_chain_clone(struct gale_store *store, struct gale_chain *to,
+		      const struct gale_chain *from)
+{
+	const struct gale_block *block;
+	u32 index;
+
+	for (block = from->first; block; block = block->next) {
+		for (index = block->first; index < block->end; index++) {
+			const struct bio_vec *slice = &block->slices[index];
+
+			if (!gale_chain_share(store, to, slice->bv_page, slice->bv_offset,
+					      slice->bv_len))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* Leaves from dangling. Short chains are folded in, or each could cost a block. */
+void gale_chain_join(struct gale_store *store, struct gale_chain *to, struct gale_chain *from)
+{
+	struct gale_block *tail = to->last, *block = from->first;
+	u32 index;
+
+	if (block->next || tail->end + block->end - block->first > GALE_BLOCK_SLICES) {
+		tail->next = block;
+		to->last = from->last;
+		to->bytes += from->bytes;
+		to->pinned += from->pinned;
+		return;
+	}
+	for (index = block->first; index < block->end; index++) {
+		const struct bio_vec *slice = &block->slices[index];
+
+		if (extend_last(to, slice->bv_page, slice->bv_offset, slice->bv_len)) {
+			gale_page_put(store, slice->bv_page);
+			store->charged -= block->pinned[index] * PAGE_SIZE;
+			continue;
+		}
+		tail->slices[tail->end] = *slice;
+		tail->pinned[tail->end++] = block->pinned[index];
+		to->bytes += slice->bv_len;
+		to->pinned += block->pinned[index];
+	}
+	gale_cell_put(store, block);
+}
+
+void gale_chain_drop(struct gale_store *store, struct gale_chain *chain, u32 bytes)
+{
+	chain->bytes -= bytes;
+	while (bytes) {
+		struct gale_block *block = chain->first;
+		struct bio_vec *slice = &block->slices[block->first];
+
+		if (bytes < slice->bv_len) {
+			slice->bv_offset += bytes;
+			slice->bv_len -= bytes;
+			return;
+		}
+		bytes -= slice->bv_len;
+		chain->pinned -= block->pinned[block->first];
+		store->charged -= block->pinned[block->first] * PAGE_SIZE;
+		gale_page_put(store, slice->bv_page);
+		if (++block->first < block->end)
+			continue;
+		chain->first = block->next;
+		if (!chain->first)
+			chain->last = NULL;
+		gale_cell_put(store, block);
+	}
+}
+
+void gale_chain_compact(struct gale_store *store, struct gale_chain *chain)
+{
+	struct gale_chain dense = {};
+	const struct gale_block *block;
+	struct gale_pen pen;
+	u32 index;
+
+	gale_pen_open(&pen, store);
+	for (block = chain->first; block; block = block->next) {
+		for (index = block->first; index < block->end; index++) {
+			const struct bio_vec *slice = &block->slices[index];
+
+			gale_pen_write(&pen, (u8 *)page_address(slice->bv_page) + slice->bv_offset,
+				       slice->bv_len);
+		}
+	}
+	if (!gale_pen_close(&pen, &dense))
+		return;
+	gale_chain_clear(store, chain);
+	*chain = dense;
+}
+
+static void lift(struct gale_pen *pen)
+{
+	struct gale_store *store = pen->store;
+
+	if (store->at == pen->start)
+		return;
+	if (!gale_chain_share(store, &pen->chain, store->page,
+			      PAGE_SIZE - (store->end - pen->start), store->at - pen->start))
+		pen->failed = true;
+	pen->start = store->at;
+}
+
+void gale_pen_write_across(struct gale_pen *pen, const void *data, u32 length)
+{
+	struct gale_store *store = pen->store;
+	const u8 *from = data;
+
+	while (length && !pen->failed) {
+		u32 part = min_t(u32, length, store->end - store->at);
+
+		if (!part) {
+			lift(pen);
+			if (!gale_store_turn_page(store))
+				pen->failed = true;
+			pen->start = store->at;
+			continue;
+		}
+		memcpy(store->at, from, part);
+		store->at += part;
+		from += part;
+		length -= part;
+	}
+}
+
+void gale_pen_share(struct gale_pen *pen, struct page *page, const u8 *data, u32 length)
+{
+	lift(pen);
+	if (!gale_chain_share(pen->store, &pen->chain, page, data - (u8 *)page_address(page),
+			      length))
+		pen->failed = true;
+}
+
+void gale_pen_move(struct gale_pen *pen, struct gale_chain *from)
+{
+	lift(pen);
+	gale_chain_move(pen->store, &pen->chain, from);
+}
+
+void gale_pen_print(struct gale_pen *pen, const char *format, ...)
+{
+	va_list arguments;
+	char text[128];
+	int length;
+
+	va_start(arguments, format);
+	length = vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (length >= (int)sizeof(text))
+		pen->failed = true;
+	else
+		gale_pen_write(pen, text, length);
+}
+
+bool gale_pen_close(struct gale_pen *pen, struct gale_chain *to)
+{
+	lift(pen);
+	if (unlikely(pen->failed)) {
+		gale_chain_clear(pen->store, &pen->chain);
+		return false;
+	}
+	gale_chain_move(pen->store, to, &pen->chain);
+	return true;
+}
