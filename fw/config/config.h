@@ -5,6 +5,7 @@
 
 #include <linux/types.h>
 
+#include "fw/config/arena.h"
 #include "fw/http/head.h"
 #include "lib/address.h"
 
@@ -12,6 +13,7 @@
 #define GALE_MAX_SERVERS 4096 /* in one group */
 #define GALE_MAX_FAILOVERS 8
 
+/* No two overlap, given that [::] takes IPv6 only. */
 struct gale_listen_config {
 	struct gale_endpoint at;
 	bool any; /* a bare port: IPv4 and, where the host has it, IPv6 */
@@ -85,6 +87,12 @@ struct gale_group_config {
 	u32 nonidempotent_count;
 };
 
+/* "FILE:LINE:COLUMN: warning: cause", for what is valid but has no effect. */
+struct gale_config_warning {
+	const struct gale_config_warning *next;
+	char text[];
+};
+
 struct gale_config {
 	const struct gale_listen_config *listens;
 	u32 listen_count;
@@ -98,16 +106,21 @@ struct gale_config {
 	struct gale_cidr_set trusted_proxies;
 	const char *client_ip_header; /* in lower case; NULL: X-Forwarded-For */
 	const char *via;
+	const struct gale_config_warning *warnings;
+	struct gale_arena arena; /* holds all of the above */
 };
 
 /* "FILE:LINE:COLUMN: cause" */
 struct gale_config_error {
 	char text[512];
+	int code; /* -ENOMEM, -EINVAL, or why a file could not be read */
 };
 
 /* Reads and checks a file; may sleep. Returns NULL and fills error if it is refused. */
 struct gale_config *gale_config_load(const char *path, struct gale_config_error *error);
 void gale_config_free(struct gale_config *config);
+/* The bytes of memory that it holds. */
+size_t gale_config_size(const struct gale_config *config);
 
 /* Whether a nonidempotent rule of the group matches the request. */
 bool gale_group_config_is_nonidempotent(const struct gale_group_config *group,

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/config/config.h"
+
+#include "fw/config/clients.h"
+#include "fw/config/groups.h"
+#include "fw/config/health.h"
+#include "fw/config/syntax.h"
+
+static bool begin(struct gale_loader *loader)
+{
+	struct gale_arena arena = {};
+
+	loader->config =
+		gale_check_memory(loader, gale_arena_alloc(&arena, sizeof(*loader->config)));
+	if (!loader->config)
+		return false;
+	loader->config->arena = arena;
+	loader->warnings_end = &loader->config->warnings;
+	loader->latest = gale_scratch(loader, gale_directive_count * sizeof(*loader->latest));
+	loader->top_group = gale_scratch(loader, sizeof(*loader->top_group));
+	return loader->latest && loader->top_group;
+}
+
+static bool build(struct gale_loader *loader)
+{
+	struct gale_homes homes = { {
+		[GALE_HOME_CONFIG] = loader->config,
+		[GALE_HOME_GROUP] = loader->top_group,
+	} };
+
+	return gale_block_preset(loader, &homes) &&
+	       gale_block_parse(loader, &loader->root, &homes) &&
+	       gale_clients_finish(loader, &homes) && gale_groups_finish(loader) &&
+	       gale_health_checks_finish(loader);
+}
+
+struct gale_config *gale_config_load(const char *path, struct gale_config_error *error)
+{
+	struct gale_loader loader = { .error = error, .root.place = { path, 1, 1 } };
+	bool loaded = begin(&loader) && gale_syntax_read(&loader, path) && build(&loader);
+
+	gale_arena_free(&loader.scratch);
+	if (!loaded) {
+		gale_config_free(loader.config);
+		return NULL;
+	}
+	error->text[0] = '\0';
+	error->code = 0;
+	return loader.config;
+}
+
+void gale_config_free(struct gale_config *config)
+{
+	if (config)
+		gale_arena_free(&config->arena);
+}
+
+size_t gale_config_size(const struct gale_config *config)
+{
+	return config->arena.size;
+}

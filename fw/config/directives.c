@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/config/directives.h"
+
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "fw/config/clients.h"
+#include "fw/config/groups.h"
+#include "fw/config/health.h"
+#include "fw/config/nonidempotent.h"
+#include "fw/config/values.h"
+
+#define LONGEST_NAME 32
+
+/* clang-format off */
+#define CONFIG(member) .scopes = GALE_IN_TOP, .offset = offsetof(struct gale_config, member)
+#define WHOLE_GROUP .scopes = GALE_IN_TOP | GALE_IN_GROUP, .home = GALE_HOME_GROUP
+#define GROUP(member) WHOLE_GROUP, .offset = offsetof(struct gale_group_draft, config.member)
+#define WHOLE_HEALTH .scopes = GALE_IN_HEALTH, .home = GALE_HOME_HEALTH
+#define HEALTH(member) WHOLE_HEALTH, .offset = offsetof(struct gale_health_config, member)
+
+#define ANY U32_MAX
+#define TAKES(text, least, most, parser) \
+	.usage = text, .min_values = least, .max_values = most, .parse = parser
+#define NUMBER(least, most) TAKES("N", 1, 1, gale_parse_number), .min = least, .max = most
+#define TIME(least) TAKES("TIME", 1, 1, gale_parse_time), .min = least, .max = GALE_MAX_TIME
+
+const struct gale_directive gale_directives[] = {
+	{ "include", TAKES("PATH", 1, 1, NULL), .scopes = ANY, .repeats = true,
+	  .help = "Reads another file in this place." },
+
+	{ "listen", TAKES("[ADDR:]PORT [proto=http]", 1, ANY, gale_parse_listen),
+	  .scopes = GALE_IN_TOP, .repeats = true, .preset = "80",
+	  .help = "Accepts clients. A bare port is every IPv4 and IPv6 address." },
+	{ "keepalive_timeout", TIME(1), CONFIG(keepalive_timeout), .preset = "75s",
+	  .help = "How long a client may be idle between requests." },
+	{ "client_header_timeout", TIME(1), CONFIG(header_timeout), .preset = "30s",
+	  .help = "How long a whole request head may take; then 408." },
+	{ "client_body_timeout", TIME(1), CONFIG(body_timeout), .preset = "60s",
+	  .help = "How long a request body may stand still; then 408." },
+	{ "client_send_timeout", TIME(1), CONFIG(send_timeout), .preset = "60s",
+	  .help = "How long a client may read nothing of its response." },
+	{ "client_ws_timeout", TIME(1), CONFIG(ws_timeout), .preset = "1h",
+	  .help = "How long a WebSocket or other tunnel may be idle." },
+	{ "http_max_header_list_size", TAKES("SIZE", 1, 1, gale_parse_size), .min = 256,
+	  .max = 1 << 20, CONFIG(max_head_size), .preset = "64k",
+	  .help = "The largest head. Past it a request gets 414 or 431, and a response 502." },
+	{ "http_header_cnt", NUMBER(1, 4096), CONFIG(max_fields), .preset = "256",
+	  .help = "The most headers in a head. Past it a request gets 431, and a response 502." },
+	{ "trusted_proxies", TAKES("CIDR...", 1, ANY, gale_parse_trusted_proxies),
+	  .scopes = GALE_IN_TOP, .repeats = true,
+	  .help = "Peers whose forwarding headers are believed, kept and extended." },
+	{ "client_ip_header", TAKES("NAME", 1, 1, gale_parse_client_ip_header),
+	  CONFIG(client_ip_header),
+	  .help = "Where a trusted peer names the client, in place of X-Forwarded-For." },
+	{ "hdr_via", TAKES("NAME", 1, 1, gale_parse_via), CONFIG(via), .preset = "gale",
+	  .help = "Gale's name in the Via header: a token of up to 64 bytes." },
+	{ "memory_limit", TAKES("SIZE", 1, 1, gale_parse_large_size), .min = 8 << 20,
+	  .max = 1ULL << 46, CONFIG(memory_limit),
+	  .help = "All the memory that Gale may hold. Without it, a quarter of RAM." },
+	{ "grace_shutdown_time", TIME(0), CONFIG(grace_shutdown_time), .preset = "30s",
+	  .help = "How long a stop waits for exchanges in flight." },
+
+	{ "srv_group", TAKES("NAME", 1, 1, gale_parse_group), .declare = gale_declare_group,
+	  .scopes = GALE_IN_TOP, .opens = GALE_IN_GROUP, .repeats = true,
+	  .help = "Servers that share the load, and their settings." },
+	{ "server",
+	  TAKES("ADDR:PORT [conns_n=N] [max_conns=N] [weight=N] [backup]", 1, ANY, gale_parse_server),
+	  .declare = gale_declare_server, WHOLE_GROUP, .repeats = true,
+	  .help = "A server of the group. At the top level, of the group named default." },
+	{ "sched",
+	  TAKES("ratio [static|dynamic] | leastconn | hash [uri|ip|hdr NAME|cookie NAME]", 1, 3,
+		gale_parse_sched),
+	  WHOLE_GROUP, .preset = "ratio",
+	  .help = "How a request's server is chosen." },
+	{ "server_queue_size", NUMBER(1, 65535), GROUP(queue.queue_size), .preset = "1",
+	  .help = "Requests in flight on one connection. Above 1, Gale pipelines." },
+	{ "server_connect_timeout", TIME(1), GROUP(queue.connect_timeout), .preset = "3s",
+	  .help = "How long a connection may take to open." },
+	{ "server_wait_timeout", TIME(1), GROUP(queue.wait_timeout), .preset = "30s",
+	  .help = "How long a request may wait for a free connection; then 503." },
+	{ "server_send_timeout", TIME(1), GROUP(queue.send_timeout), .preset = "60s",
+	  .help = "How long a server may read nothing of a request; then 504." },
+	{ "server_keepalive_timeout", TIME(0), GROUP(queue.keepalive_timeout), .preset = "1s",
+	  .help = "A connection idle for longer carries only requests that can be retried." },
+	{ "server_forward_timeout", TIME(1), GROUP(queue.forward_timeout), .preset = "60s",
+	  .help = "From a request's end to its response's head, over all retries; then 504." },
+	{ "server_read_timeout", TIME(1), GROUP(queue.read_timeout), .preset = "10m",
+	  .help = "How long a response body may stand still." },
+	{ "server_forward_retries", NUMBER(0, 255), GROUP(queue.forward_retries), .preset = "5",
+	  .help = "How often a request is sent again after its connection failed." },
+	{ "server_retry_nonidempotent", TAKES("[on|off]", 0, 1, gale_parse_switch),
+	  GROUP(queue.retry_nonidempotent), .preset = "off",
+	  .help = "Retries also requests that may take effect twice, such as POST." },
+	{ "nonidempotent", TAKES("METHOD eq|prefix|suffix|* PATH", 2, 3, gale_parse_nonidempotent),
+	  WHOLE_GROUP, .repeats = true,
+	  .help = "Treats matching requests like a POST: no retry, and nothing queued behind." },
+	{ "max_streams", NUMBER(1, 10000000), GROUP(queue.max_streams), .preset = "10000",
+	  .help = "Tunnels and endless responses for each server; then 503." },
+	{ "server_failover_http", TAKES("CODE COUNT TIME", 3, 3, gale_parse_failover),
+	  WHOLE_GROUP, .repeats = true,
+	  .help = "Takes a server out after COUNT responses with this status within TIME." },
+	{ "health", TAKES("NAME|off", 1, 1, gale_parse_health), GROUP(health), .preset = "off",
+	  .help = "Probes each server with this health_check." },
+
+	{ "health_check", TAKES("NAME", 1, 1, gale_parse_health_check),
+	  .declare = gale_declare_health_check, .scopes = GALE_IN_TOP, .opens = GALE_IN_HEALTH,
+	  .repeats = true,
+	  .help = "Defines a probe." },
+	{ "request_url", TAKES("TARGET", 1, 1, gale_parse_request_url), HEALTH(request_url),
+	  .preset = "/",
+	  .help = "The path and query that the probe asks for." },
+	{ "host", TAKES("HOST", 1, 1, gale_parse_health_host), HEALTH(host),
+	  .help = "The probe's Host header. Without it, the server's address." },
+	{ "resp_code", TAKES("CODE...", 1, 64, gale_parse_resp_code), WHOLE_HEALTH,
+	  .preset = "200-399",
+	  .help = "The statuses that pass." },
+	{ "interval", TIME(10), HEALTH(interval), .preset = "2s",
+	  .help = "The time between probes." },
+	{ "timeout", TIME(1), HEALTH(timeout), .preset = "2s",
+	  .help = "How long a probe may take." },
+	{ "rise", NUMBER(1, 1000), HEALTH(rise), .preset = "2",
+	  .help = "Passes in a row that bring a server back." },
+	{ "fall", NUMBER(1, 1000), HEALTH(fall), .preset = "3",
+	  .help = "Failures in a row that take a server out." },
+};
+/* clang-format on */
+
+const u32 gale_directive_count = ARRAY_SIZE(gale_directives);
+
+const struct gale_directive *gale_directive_find(const char *name)
+{
+	for (u32 i = 0; i < gale_directive_count; i++)
+		if (!strcmp(gale_directives[i].name, name))
+			return &gale_directives[i];
+	return NULL;
+}
+
+/* The number of bytes to insert, remove or change, without regard to case. */
+static u32 edit_distance(const char *typed, const char *known)
+{
+	u32 typed_length = strnlen(typed, LONGEST_NAME);
+	u8 row[LONGEST_NAME + 1];
+
+	for (u32 i = 0; i <= typed_length; i++)
+		row[i] = i;
+	for (; *known; known++) {
+		u8 diagonal = row[0]++;
+
+		for (u32 i = 1; i <= typed_length; i++) {
+			u8 changed = diagonal + (tolower((u8)typed[i - 1]) != *known);
+			u8 moved = min(row[i], row[i - 1]) + 1;
+
+			diagonal = row[i];
+			row[i] = min(changed, moved);
+		}
+	}
+	return row[typed_length];
+}
+
+const struct gale_directive *gale_directive_nearest(const char *name)
+{
+	const struct gale_directive *nearest = NULL;
+	u32 least = U32_MAX;
+
+	for (u32 i = 0; i < gale_directive_count; i++) {
+		const char *known = gale_directives[i].name;
+		/* As a share of the length, or short names would be near to everything. */
+		u32 distance = 1000 * edit_distance(name, known) /
+			       max_t(u32, strlen(known), strnlen(name, LONGEST_NAME));
+
+		if (distance < least) {
+			least = distance;
+			nearest = &gale_directives[i];
+		}
+	}
+	return nearest;
+}
+
+const char *gale_scopes_format(char text[GALE_SCOPES_TEXT], u32 scopes)
+{
+	int length = 0;
+
+	if (scopes == ANY)
+		return "anywhere";
+	if (scopes & GALE_IN_TOP)
+		length = snprintf(text, GALE_SCOPES_TEXT, "top level");
+	for (u32 i = 0; i < gale_directive_count; i++)
+		if (scopes & gale_directives[i].opens)
+			length += snprintf(text + length, GALE_SCOPES_TEXT - length, "%s%s",
+					   length ? ", " : "", gale_directives[i].name);
+	return text;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The table of directives. */
+#ifndef GALE_CONFIG_DIRECTIVES_H
+#define GALE_CONFIG_DIRECTIVES_H
+
+#include "fw/config/loader.h"
+
+#define GALE_IN_TOP BIT(0)
+#define GALE_IN_GROUP BIT(1)
+#define GALE_IN_HEALTH BIT(2)
+
+/* The structures that a block's settings go into. */
+enum gale_home {
+	GALE_HOME_CONFIG, /* struct gale_config */
+	GALE_HOME_GROUP, /* struct gale_group_draft */
+	GALE_HOME_HEALTH, /* struct gale_health_config */
+	GALE_HOME_COUNT
+};
+
+/* field is the member that the directive's row names, or else the whole of its home. */
+typedef bool gale_parse_fn(struct gale_loader *loader, struct gale_entry *entry, void *field);
+
+struct gale_directive {
+	const char *name;
+	const char *usage;
+	const char *help;
+	const char *preset; /* the default, as one value for parse */
+	u32 scopes; /* where it may stand */
+	u32 opens; /* the scope of its block, if it has one */
+	u32 min_values, max_values;
+	bool repeats;
+	/* Enters its name before any entry is parsed, so that a use may come first. */
+	bool (*declare)(struct gale_loader *loader, struct gale_entry *entry);
+	gale_parse_fn *parse;
+	enum gale_home home;
+	size_t offset;
+	u64 min, max; /* of a number, time or size */
+};
+
+extern const struct gale_directive gale_directives[];
+extern const u32 gale_directive_count;
+
+#define GALE_SCOPES_TEXT 80
+
+const struct gale_directive *gale_directive_find(const char *name);
+const struct gale_directive *gale_directive_nearest(const char *name);
+const char *gale_scopes_format(char text[GALE_SCOPES_TEXT], u32 scopes);
+
+#endif

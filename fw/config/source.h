@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads the files that a configuration is made of. */
+#ifndef GALE_CONFIG_SOURCE_H
+#define GALE_CONFIG_SOURCE_H
+
+#include "fw/config/loader.h"
+
+#define GALE_CONFIG_MAX_MIB 16 /* of all files together */
+
+struct gale_source {
+	const char *path;
+	const u8 *data; /* in scratch memory, with a NUL behind it */
+	size_t size;
+	u64 device, inode;
+};
+
+/* A relative name starts in the folder of the file in which it stands. */
+bool gale_source_read(struct gale_loader *loader, const struct gale_word *name,
+		      struct gale_source *source);
+
+#endif
