@@ -67,7 +67,8 @@ class Origin:
 
     def read_head(self):
         """The next request on any connection, without its body. Its `peer` is the connection."""
-        assert (peer := self._speaker(patience())), "no request reached the server"
+        peer = self._speaker(patience())
+        assert peer, "no request reached the server"
         self.requests.append(request := peer.read_head())
         return request
 

@@ -131,7 +131,8 @@ class Peer:
     def _read_headers(self):
         headers = []
         while line := self.read_line():
-            assert (header := HEADER.fullmatch(line)), f"malformed header {line!r}"
+            header = HEADER.fullmatch(line)
+            assert header, f"malformed header {line!r}"
             headers.append((header[1], header[2].strip(" \t")))
         return headers
 
@@ -153,7 +154,8 @@ class Peer:
         if encoding := message["Transfer-Encoding"]:
             assert encoding.lower() == "chunked"
             while True:
-                assert re.fullmatch("[0-9a-fA-F]+", size := self.read_line()), "malformed chunk"
+                size = self.read_line()
+                assert re.fullmatch("[0-9a-fA-F]+", size), f"malformed chunk size {size!r}"
                 if not int(size, 16):
                     break
                 yield from self._pieces(int(size, 16))

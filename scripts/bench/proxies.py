@@ -1,0 +1,192 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Measure what one request costs Gale, nginx and HAProxy.
+
+Each proxy is alone in a guest with one CPU, and wrk and the origin run outside it. So the cost is
+all that the proxy's machine does: driver, TCP, system calls and the proxy itself.
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lab import build, kernel
+from lab.gale import Module
+from lab.guest import GUEST, Guest, has_kvm
+from lab.host import LabError, say
+from lab.programs import Nginx, curl, nginx, nginx_config, wrk
+
+BROWSER_HEADERS = (
+    "User-Agent: Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0",
+    "Accept: text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
+    "Accept-Language: en-US,en;q=0.5",
+    "Accept-Encoding: gzip, deflate, br, zstd",
+    "Referer: https://www.example.test/catalogue/" + "garden-tools/" * 10,
+    "Sec-Fetch-Dest: document",
+    "Sec-Fetch-Mode: navigate",
+    "Sec-Fetch-Site: same-origin",
+    "Cookie: " + "; ".join(f"cookie{number}={'5f3a9c' * 15}" for number in range(10)),
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    size: int  # of the response's body
+    clients: int
+    headers: tuple[str, ...] = ()
+
+    @property
+    def large(self) -> bool:
+        return self.size >= 1 << 16
+
+    @property
+    def huge(self) -> bool:
+        return self.size >= 1 << 20
+
+
+CASES = {
+    "small": Case(3, 256),
+    "browser": Case(4096, 256, BROWSER_HEADERS),
+    "64k": Case(1 << 16, 64),
+    "1m": Case(1 << 20, 16),
+    "churn": Case(3, 64, ("Connection: close",)),
+}
+
+
+def start_gale(guest: Guest, origin: Nginx, _: Case) -> None:
+    Module(guest, build.module(guest.kernel)).load(f"listen 80; server {origin.endpoint};")
+
+
+def start_nginx(guest: Guest, origin: Nginx, case: Case) -> None:
+    buffer = "128k" if case.large else "8k"
+    http = f"""
+        keepalive_requests 1000000000;
+        upstream origin {{
+            server {origin.endpoint}; keepalive 1024; keepalive_requests 1000000000;
+        }}
+        server {{
+            listen 80 backlog=4096;
+            location / {{
+                proxy_pass http://origin;
+                proxy_http_version 1.1;
+                proxy_set_header Connection "";
+                proxy_set_header X-Forwarded-For $remote_addr;
+                proxy_buffering {"off" if case.huge else "on"};
+                proxy_buffer_size {buffer}; proxy_buffers 8 {buffer}; proxy_max_temp_file_size 0;
+            }}
+        }}"""
+    (guest.scratch / "nginx.conf").write_text(nginx_config("/run", http))
+    guest.start(f"nginx -e stderr -c {guest.scratch}/nginx.conf")
+
+
+def start_haproxy(guest: Guest, origin: Nginx, case: Case) -> None:
+    (guest.scratch / "haproxy.cfg").write_text(f"""
+        global
+            maxconn 4096
+            tune.bufsize {1 << 17 if case.large else 1 << 14}
+        listen proxy
+            bind :80
+            mode http
+            option forwardfor
+            {"option splice-response" if case.huge else ""}
+            http-reuse always
+            timeout client 1m
+            timeout connect 1m
+            timeout server 1m
+            server origin {origin.endpoint}
+""")
+    guest.start(f"haproxy -f {guest.scratch}/haproxy.cfg")
+
+
+PROXIES = {"gale": start_gale, "nginx": start_nginx, "haproxy": start_haproxy}
+
+
+def instructions(guest: Guest) -> float:
+    return float(guest.qmp("query-replay")["icount"])
+
+
+def busy_nanoseconds(guest: Guest) -> float:
+    up, idle = map(float, guest.read("/proc/uptime").split())
+    return (up - idle) * 1e9
+
+
+METERS = {"instructions": instructions, "nanoseconds": busy_nanoseconds}
+
+
+def cost(guest: Guest, case: Case, meter: Callable[[Guest], float], seconds: int) -> float:
+    url = f"http://{GUEST}/body"
+    headers = [f"-H{header}" for header in case.headers]
+
+    def spend(duration: int) -> tuple[float, int]:
+        before = meter(guest)
+        load = wrk(url, case.clients, duration, *headers)
+        if load.errors or not load.requests:
+            raise LabError(f"the load saw errors:\n{load.report}")
+        time.sleep(0.5)  # for the connections to close
+        return meter(guest) - before, load.requests
+
+    if curl("--fail", url) != "x" * case.size:
+        raise LabError("the proxy returned a wrong body")
+    spend(1)
+    # The difference of two runs leaves out the opening and closing of their connections.
+    short, short_requests = spend(2)
+    long, long_requests = spend(2 + seconds)
+    if long_requests <= short_requests:
+        raise LabError("the longer run served no more requests: the host is too busy to measure")
+    return (long - short) / (long_requests - short_requests)
+
+
+def measure(linux: kernel.Kernel, proxy: str, case: Case, unit: str, seconds: int) -> float:
+    with Guest(linux, cpus=1, counted=unit == "instructions") as guest, nginx() as origin:
+        guest.write("/sys/class/net/eth0/queues/rx-0/rps_cpus", 0)
+        (origin.root / "body").write_text("x" * case.size)
+        PROXIES[proxy](guest, origin, case)
+        guest.wait_for_listener(80)
+        result = cost(guest, case, METERS[unit], seconds)
+        if report := guest.report():
+            raise LabError(report)
+        return result
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/lab/run bench", description=__doc__)
+    parser.add_argument("--kernel", choices=kernel.STOCK, required=True)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--seconds", type=int, default=6, help="of load that counts, in each run")
+    parser.add_argument("--runs", type=int, default=1, help="the median is shown")
+    parser.add_argument(
+        "--unit",
+        choices=METERS,
+        default="nanoseconds" if has_kvm() else "instructions",
+        help="default: CPU time with KVM, instructions under emulation",
+    )
+    options = parser.parse_args()
+    if min(options.seconds, options.runs) < 1:
+        parser.error("--seconds and --runs must be at least 1")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    linux = kernel.fetch(options.kernel)
+    how = "with KVM" if has_kvm() and options.unit == "nanoseconds" else "under emulation"
+    rows = [f"{'case':10}{''.join(f'{proxy:>12}' for proxy in PROXIES)}  best peer / gale"]
+    for name in options.cases:
+        samples: dict[str, list[float]] = {proxy: [] for proxy in PROXIES}
+        for proxy in list(PROXIES) * options.runs:
+            samples[proxy].append(measure(linux, proxy, CASES[name], options.unit, options.seconds))
+            say(f"{name}, {proxy}: {samples[proxy][-1]:,.0f} {options.unit}")
+        gale, *peers = costs = [statistics.median(values) for values in samples.values()]
+        rows.append(
+            f"{name:10}{''.join(f'{each:12,.0f}' for each in costs)}{min(peers) / gale:18.2f}"
+        )
+    print(f"\nGuest {options.unit} per request, on Linux {linux.release} {how}", *rows, sep="\n")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except LabError as error:
+        sys.exit(f"bench: {error}")

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Many clients at once, real ones among them."""
+
+import re
+
+from kit.bodies import noise
+from kit.messages import request
+from kit.proxy import URL
+from kit.scale import MIB, scaled
+from lab.programs import curl, wrk
+
+
+def test_curl_fetches_from_nginx(gale, nginx, tmp_path):
+    gale.serve(nginx)
+    (nginx.root / "file").write_bytes(noise(MIB))
+    for options in ([], ["--http1.0"], ["--http2"]):
+        curl("--fail", *options, "-o", tmp_path / "copy", f"{URL}/file")
+        assert (tmp_path / "copy").read_bytes() == noise(MIB)
+    assert f"Content-Length: {MIB}" in curl("--head", f"{URL}/file")
+    assert curl("--range", "0-15", f"{URL}/file") == "0" * 16
+
+
+def test_wrk_with_4096_connections_sees_no_error(gale, nginx):
+    connections = scaled(4096, debug_kernel=128)
+    gale.serve(nginx)
+    load = wrk(URL, connections, 10)
+    assert load.errors == []
+    assert load.requests > connections
+    gale.wait_for("Client connections active", 0)
+    gale.wait_until_idle()
+    assert gale.count("Client connections accepted") >= connections
+    assert gale.failures().keys() <= {"client_reset"}  # wrk leaves in the middle of requests
+
+
+def test_a_connection_for_each_request(gale, nginx):
+    gale.serve(nginx)
+    load = wrk(URL, 16, 2, "-H", "Connection: close")
+    assert load.errors == []
+    assert gale.count("Client connections accepted") >= load.requests > 16
+    gale.wait_for("Client connections active", 0)
+
+
+def test_an_idle_client_costs_under_512_bytes(gale, guest, nginx):
+    count = scaled(2000, debug_kernel=400)
+    gale.serve(nginx, server="conns_n=1")
+    gale.connect().ask(request())
+    before = gale.perfstat()
+    for _ in range(count):
+        assert gale.connect().ask(request("GET", "/", "Cookie: " + "c" * 2000)).status == 200
+    gale.wait_until_idle()
+    after = gale.perfstat()
+
+    grown = {label: after[label] - before[label] for label in after}
+    assert grown["Client connections active"] == count
+    assert (grown["Memory used"] - grown["Memory in sockets"]) / count < 512
+
+    # The allocator's own account. slabinfo's size would include the debugging fences.
+    size = int(guest.read("/sys/kernel/slab/gale_client/object_size"))
+    assert size <= after["Client connection size"] < 512
+    objects = re.search(r"^gale_client +(\d+)", guest.read("/proc/slabinfo"), re.MULTILINE)
+    assert count < int(objects[1]) < 1.2 * count
