@@ -1,6 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/alphabet.h"
 
+#define ROW_BITS 1, 2, 4, 8, 16, 32, 64, 128
+
+const struct gale_operands gale_operands __aligned(32) = {
+	.row_bits = { ROW_BITS, ROW_BITS, ROW_BITS, ROW_BITS },
+	.nibble = { [0 ... 31] = 0x0f },
+	.last_control = { [0 ... 31] = 0x1f },
+	.space = { [0 ... 31] = ' ' },
+	.delete = { [0 ... 31] = 0x7f },
+};
+
 void gale_alphabet_add(struct gale_alphabet *alphabet, u8 first, u8 last)
 {
 	u32 byte;

@@ -32,6 +32,14 @@ struct gale_alphabet {
 #define GALE_CELLS(in, c) in((c)), in((c + 1)), in((c + 2)), in((c + 3))
 /* clang-format on */
 
+/*
+ * Constant operands of the AVX2 matchers. Given their values, the compiler would build each from
+ * a number at every use, in three instructions.
+ */
+extern const struct gale_operands {
+	u8 row_bits[32], nibble[32], last_control[32], space[32], delete[32];
+} gale_operands;
+
 void gale_alphabet_add(struct gale_alphabet *alphabet, u8 first, u8 last);
 
 /* The first byte from at that is not in the alphabet, or end. */

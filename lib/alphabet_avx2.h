@@ -15,9 +15,10 @@ static __always_inline __m256i gale_alphabet_columns(const u8 *table, __m256i by
 
 static __always_inline __m256i gale_alphabet_rows(__m256i bytes)
 {
-	__m256i high = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), _mm256_set1_epi8(0x0f));
+	__m256i high = _mm256_and_si256(_mm256_srli_epi16(bytes, 4),
+					gale_vector_load(gale_operands.nibble));
 
-	return _mm256_shuffle_epi8(_mm256_set1_epi64x(0x8040201008040201ULL), high);
+	return _mm256_shuffle_epi8(gale_vector_load(gale_operands.row_bits), high);
 }
 
 /* Zero for each byte that is not in the alphabet. */

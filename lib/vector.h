@@ -15,7 +15,6 @@ __m256i _mm256_loadu_si256(const __m256i *from);
 __m256i _mm256_loadu2_m128i(const __m128i *high, const __m128i *low);
 __m256i _mm256_broadcastsi128_si256(__m128i half);
 __m256i _mm256_set1_epi8(char byte);
-__m256i _mm256_set1_epi64x(long long word);
 __m256i _mm256_setzero_si256(void);
 __m256i _mm256_add_epi8(__m256i a, __m256i b);
 __m256i _mm256_and_si256(__m256i a, __m256i b);
@@ -28,6 +27,7 @@ __m256i _mm256_shuffle_epi8(__m256i table, __m256i indices);
 __m256i _mm256_srli_epi16(__m256i a, int count);
 int _mm256_movemask_epi8(__m256i a);
 int _mm256_testz_si256(__m256i a, __m256i b);
+u32 _tzcnt_u32(u32 word);
 u64 _tzcnt_u64(u64 word);
 #else
 #ifdef __KERNEL__

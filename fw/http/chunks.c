@@ -31,7 +31,7 @@ void gale_chunks_init(struct gale_chunks *chunks, bool lenient)
 
 static bool is_text(u8 byte)
 {
-	return gale_text_alphabet.has[byte] || byte == '\t';
+	return gale_is(GALE_TEXT_BYTES, byte) || byte == '\t';
 }
 
 /* Behind a size or a whole extension, the line ends or an extension begins. */
@@ -65,7 +65,7 @@ static enum state in_size(struct gale_chunks *chunks, enum state state, u8 byte)
 
 static enum state in_extension(const struct gale_chunks *chunks, enum state state, u8 byte)
 {
-	bool token = gale_token_alphabet.has[byte], blank = gale_is_blank(byte);
+	bool token = gale_is(GALE_TOKEN_BYTES, byte), blank = gale_is_blank(byte);
 
 	switch (state) {
 	case AT_NAME:

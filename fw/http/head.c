@@ -63,8 +63,7 @@ u32 gale_head_keep_alive_timeout(const struct gale_head *head)
 			continue;
 		list = gale_text_of(head, field->value);
 		while (next_pair(&list, ',', &key, &value))
-			if (gale_case_is(key.at, gale_text_length(key), "timeout") &&
-			    gale_text_number(value, &seconds))
+			if (gale_text_is(key, "timeout") && gale_text_number(value, &seconds))
 				return min_t(u64, seconds, U32_MAX);
 	}
 	return 0;

@@ -14,13 +14,15 @@
 /* A reg-name of RFC 3986, section 3.2.2. */
 #define IS_HOST(c) \
 	(IS_WORD(c) || c == '!' || WITHIN(c, '$', '.') || c == ';' || c == '=' || c == '~')
+#define IS_DIGIT(c) WITHIN(c, '0', '9')
 #define IS_TEXT(c) (c >= ' ' && c != 0x7f)
 #define IS_TARGET(c) (c > ' ' && c != 0x7f)
 
-const struct gale_alphabet gale_token_alphabet = GALE_ALPHABET(IS_TOKEN);
-const struct gale_alphabet gale_host_alphabet = GALE_ALPHABET(IS_HOST);
-const struct gale_alphabet gale_text_alphabet = GALE_ALPHABET(IS_TEXT);
-const struct gale_alphabet gale_target_alphabet = GALE_ALPHABET(IS_TARGET);
+const struct gale_alphabet gale_alphabets[] = {
+	[GALE_TOKEN_BYTES] = GALE_ALPHABET(IS_TOKEN),	[GALE_HOST_BYTES] = GALE_ALPHABET(IS_HOST),
+	[GALE_DIGIT_BYTES] = GALE_ALPHABET(IS_DIGIT),	[GALE_TEXT_BYTES] = GALE_ALPHABET(IS_TEXT),
+	[GALE_TARGET_BYTES] = GALE_ALPHABET(IS_TARGET),
+};
 
 bool gale_text_next(struct gale_text *list, u8 separator, struct gale_text *item)
 {

@@ -5,13 +5,17 @@
 
 #include "fw/http/head.h"
 #include "lib/alphabet.h"
+#include "lib/casecmp.h"
 
-extern const struct gale_alphabet gale_token_alphabet;
-extern const struct gale_alphabet gale_host_alphabet;
-/* All but the control bytes; a tab is one. */
-extern const struct gale_alphabet gale_text_alphabet;
-/* Text without the space. */
-extern const struct gale_alphabet gale_target_alphabet;
+enum gale_bytes {
+	GALE_TOKEN_BYTES,
+	GALE_HOST_BYTES,
+	GALE_DIGIT_BYTES,
+	GALE_TEXT_BYTES, /* all but the control bytes; a tab is one */
+	GALE_TARGET_BYTES, /* text without the space */
+};
+
+extern const struct gale_alphabet gale_alphabets[GALE_TARGET_BYTES + 1];
 
 /* No length is larger, so that a peer with signed numbers reads it as Gale does. */
 #define GALE_MAX_NUMBER (U64_MAX >> 1)
@@ -21,6 +25,15 @@ struct gale_text {
 	const u8 *at;
 	const u8 *end;
 };
+
+/* Case-blind, against a constant in lower case. */
+#define gale_text_is(text, lower) gale_case_is((text).at, gale_text_length(text), lower)
+#define gale_text_starts(text, lower) gale_case_starts((text).at, gale_text_length(text), lower)
+
+static inline bool gale_is(enum gale_bytes bytes, u8 byte)
+{
+	return gale_alphabets[bytes].has[byte];
+}
 
 static inline bool gale_is_blank(u8 byte)
 {

@@ -2,58 +2,97 @@
 #include "fw/http/head_syntax.h"
 #include "lib/alphabet_avx2.h"
 
-/*
- * A name is text too. With both searches started from the line's first byte, they share a load and
- * run side by side, and the next line waits for only one of them.
- */
-#define TEXT_FROM_NAME true
+/* The searches need a vector's length before their end, and some end two bytes early. */
+#define SHORTEST (GALE_VECTOR + 2)
+#define WINDOW 64
 
-enum run {
-	TOKEN,
-	TARGET,
-	TEXT
+/* The bytes that end text, as bits, among the WINDOW bytes before end. */
+struct window {
+	uintptr_t end;
+	u64 stops;
 };
 
-/* A bit for each of 32 bytes that ends the run. Two of the alphabets are just ranges. */
-static __always_inline u64 stops(enum run run, const u8 *at)
+/* Text and targets are ranges without DEL, which need no table. */
+static __always_inline u32 range_stops(__m256i data, const u8 *below)
 {
-	__m256i bytes = gale_vector_load(at);
-	__m256i low, delete;
+	__m256i low = _mm256_cmpeq_epi8(_mm256_min_epu8(data, gale_vector_load(below)), data);
+	__m256i delete = _mm256_cmpeq_epi8(data, gale_vector_load(gale_operands.delete));
 
-	if (run == TOKEN)
-		return gale_vector_zeros(gale_alphabet_find_ascii(&gale_token_alphabet, bytes));
-	low = _mm256_min_epu8(bytes, _mm256_set1_epi8(run == TARGET ? ' ' : ' ' - 1));
-	delete = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(0x7f));
-	return gale_vector_bits(_mm256_or_si256(_mm256_cmpeq_epi8(low, bytes), delete));
+	return gale_vector_bits(_mm256_or_si256(low, delete));
 }
 
-/* The head has a vector's length at least, so the last load may reach back instead of past it. */
-static __always_inline const u8 *skip(enum run run, const u8 *at, const u8 *end)
+/* A bit for each of 32 bytes that is not in the alphabet. */
+static __always_inline u64 stops(enum gale_bytes bytes, const u8 *at)
+{
+	__m256i data = gale_vector_load(at);
+
+	if (bytes == GALE_TEXT_BYTES)
+		return range_stops(data, gale_operands.last_control);
+	if (bytes == GALE_TARGET_BYTES)
+		return range_stops(data, gale_operands.space);
+	return gale_vector_zeros(gale_alphabet_find_ascii(&gale_alphabets[bytes], data));
+}
+
+/* The last load reaches back instead of past the end, which counts as a stop. */
+static __always_inline u64 final_stops(enum gale_bytes bytes, const u8 *last)
+{
+	return stops(bytes, last) | 1ULL << GALE_VECTOR;
+}
+
+static __always_inline const u8 *skip(enum gale_bytes bytes, const u8 *at, const u8 *end)
 {
 	const u8 *last = end - GALE_VECTOR;
 
 	for (; likely(at <= last); at += GALE_VECTOR) {
-		u64 found = stops(run, at);
+		u64 found = stops(bytes, at);
 
 		if (likely(found))
 			return at + _tzcnt_u64(found);
 	}
-	return at + _tzcnt_u64((stops(run, last) | 1ULL << GALE_VECTOR) >> (at - last));
+	return at + _tzcnt_u64(final_stops(bytes, last) >> (at - last));
 }
 
-static __always_inline const u8 *skip_token(const u8 *at, const u8 *end)
+static __always_inline const u8 *skip_name(const u8 *at, const u8 *end)
 {
-	return skip(TOKEN, at, end);
+	const u8 *last = end - GALE_VECTOR;
+
+	if (likely(at <= last))
+		return at + _tzcnt_u32(stops(GALE_TOKEN_BYTES, at));
+	return at + _tzcnt_u64(final_stops(GALE_TOKEN_BYTES, last) >> (at - last));
 }
 
-static __always_inline const u8 *skip_target(const u8 *at, const u8 *end)
+/* The stops in the WINDOW bytes from at. */
+static __always_inline u64 window_stops(const u8 *at, const u8 *end)
 {
-	return skip(TARGET, at, end);
+	const u8 *last = end - GALE_VECTOR;
+
+	if (likely(at + GALE_VECTOR <= last))
+		return stops(GALE_TEXT_BYTES, at) | stops(GALE_TEXT_BYTES, at + GALE_VECTOR)
+							    << GALE_VECTOR;
+	if (at >= last)
+		return final_stops(GALE_TEXT_BYTES, last) >> (at - last);
+	return stops(GALE_TEXT_BYTES, at) | final_stops(GALE_TEXT_BYTES, last) << (last - at);
 }
 
-static __always_inline const u8 *skip_text(const u8 *at, const u8 *end)
+/*
+ * Windows follow each other whatever they hold, so their loads need not wait for the end of a
+ * line, and most lines find theirs in a window that is already there. A name is text too, so
+ * starting before it spares this search the wait for the name's end.
+ */
+static __always_inline const u8 *skip_line(struct window *window, const u8 *at, const u8 *name_end,
+					   const u8 *end)
 {
-	return skip(TEXT, at, end);
+	if (likely((uintptr_t)at < window->end)) {
+		u64 found = window->stops >> ((uintptr_t)at - window->end) % WINDOW;
+
+		if (found)
+			return at + _tzcnt_u64(found);
+		at = (const u8 *)window->end;
+	}
+	while (!(window->stops = window_stops(at, end)))
+		at += WINDOW;
+	window->end = (uintptr_t)at + WINDOW;
+	return at + _tzcnt_u64(window->stops);
 }
 
 #include "fw/http/parser_machine.h"
@@ -61,7 +100,7 @@ static __always_inline const u8 *skip_text(const u8 *at, const u8 *end)
 int gale_parse_avx2(struct gale_parser *parser, const u8 *data, u32 length)
 {
 	length = min(length, parser->max_length);
-	if (unlikely(length < GALE_VECTOR))
+	if (unlikely(length < SHORTEST))
 		return gale_parse_scalar(parser, data, length);
 	return run_machine(parser, data, length);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The state machine that cuts a head into its start line and fields. It is compiled twice. The
- * file that includes it first defines these, which return the first byte outside their alphabet,
- * or end:
+ * file that includes it first defines these searches:
  *
- *	skip_token(at, end), skip_target(at, end), skip_text(at, end)
- *
- * and TEXT_FROM_NAME, which is true if the search for a line's end should start at its name.
+ *	skip(): the first byte that is not in an alphabet, or end.
+ *	skip_name(): the same for a token, but it gives up after 32 bytes.
+ *	skip_line(): the same for a line's text. Lines come in order, so it may keep what it has
+ *	seen of the next lines in a struct window.
  *
  * Each state is a label. Where the bytes run out, the state and the place are saved, and the next
  * call goes on from there. A CR stays unread until the byte behind it has come.
@@ -15,6 +15,7 @@
 #define GALE_HTTP_PARSER_MACHINE_H
 
 #include "fw/http/head_syntax.h"
+#include "fw/http/parser_host.h"
 #include "fw/http/parser_names.h"
 #include "fw/http/parser_verdict.h"
 
@@ -87,7 +88,7 @@ static __always_inline int line_end(struct gale_parser *parser, const u8 *at, co
 static __always_inline const u8 *skip_text_and_tabs(const u8 *at, const u8 *end)
 {
 	for (;; at++) {
-		at = skip_text(at, end);
+		at = skip(GALE_TEXT_BYTES, at, end);
 		if (at == end || *at != '\t')
 			return at;
 	}
@@ -118,32 +119,37 @@ static __always_inline u32 status_of(const u8 *line)
 	return line[9] * 100 + line[10] * 10 + line[11] - '0' * 111;
 }
 
-static __always_inline void identify(struct gale_parser *parser, struct gale_field *field,
-				     const u8 *name, u32 length)
+static __always_inline void add_field(struct gale_parser *parser, const u8 *data,
+				      struct gale_field *field, const u8 *name, u32 name_length,
+				      struct gale_span value)
 {
-	enum gale_field_id id = gale_field_named(name, length);
+	enum gale_field_id id;
 
+	field->name = name - data;
+	field->value = value;
+	field->name_length = name_length;
+	field->id = GALE_FIELD_OTHER;
+	field->sloppy = false;
+	if (likely(!gale_field_may_be_known(name, name_length))) {
+		gale_head_note(&parser->head, GALE_FIELD_OTHER);
+		return;
+	}
+	id = gale_field_named(name, name_length);
 	field->id = id;
 	parser->last[id] = field - parser->head.fields;
 	gale_head_note(&parser->head, id);
 }
 
 /* Any field line but the plain kind. Its places are in the parser, and its value ends at end. */
-static noinline enum gale_reason add_odd_field(struct gale_parser *parser, struct gale_field *field,
-					       const u8 *end)
+static noinline void add_odd_field(struct gale_parser *parser, struct gale_field *field,
+				   const u8 *end)
 {
 	const u8 *data = parser->head.data;
 	struct gale_text value = gale_text_trim((struct gale_text){ data + parser->value, end });
-	u32 name_length = parser->name_end - parser->line;
 
-	if (name_length > U16_MAX)
-		return GALE_HEAD_TOO_LARGE;
-	field->name = parser->line;
-	field->name_length = name_length;
-	field->value = gale_span_of(data, value.at, value.end);
+	add_field(parser, data, field, data + parser->line, parser->name_end - parser->line,
+		  gale_span_of(data, value.at, value.end));
 	field->sloppy = *end == '\n' || parser->value != parser->name_end + 1;
-	identify(parser, field, data + parser->line, name_length);
-	return GALE_OK;
 }
 
 static noinline void add_fold(const u8 *data, struct gale_field *field, struct gale_text line)
@@ -155,6 +161,18 @@ static noinline void add_fold(const u8 *data, struct gale_field *field, struct g
 	if (!field->value.length)
 		field->value.offset = line.at - data;
 	field->value.length = line.end - data - field->value.offset;
+}
+
+static __always_inline enum gale_reason finish_request(struct gale_parser *parser, const u8 *end)
+{
+	enum gale_reason reason;
+
+	if (unlikely(parser->head.method == GALE_METHOD_CONNECT))
+		return GALE_CONNECT_METHOD;
+	reason = read_host(parser, end);
+	if (reason || !gale_request_needs_verdict(&parser->head))
+		return reason;
+	return gale_judge_request(parser);
 }
 
 static __always_inline int out_of_bytes(const struct gale_parser *parser, u32 length)
@@ -173,8 +191,10 @@ static __always_inline int run_machine(struct gale_parser *parser, const u8 *dat
 	struct gale_field *field = head->fields + head->field_count;
 	const struct gale_field *fields_limit = head->fields + parser->max_fields;
 	const u8 *p = data + parser->position, *end = data + length;
+	/* Two bytes can be read wherever a search that is bound by this stops. */
+	const u8 *plain_end = length < 2 ? data : end - 2;
+	struct window window = {};
 	const u8 *line, *colon;
-	size_t name_length;
 	int step;
 
 	head->data = data;
@@ -207,7 +227,7 @@ request:
 target_start:
 	head->target.offset = p - data;
 target:
-	p = skip_target(p, end);
+	p = skip(GALE_TARGET_BYTES, p, end);
 	head->target.length = p - data - head->target.offset;
 	if (unlikely(end - p < 11 || !gale_word_is(p, " HTTP/1.") ||
 		     !gale_word_is(p + 7, ".1\r\n") || !head->target.length))
@@ -218,57 +238,54 @@ fields:
 
 	/* A plain field line: "Name: value" and CRLF, with all of it at hand. */
 field:
-	line = p;
-	if (unlikely(p == end))
-		SUSPEND(AT_FIELD);
-	if (*p <= ' ')
-		goto no_name;
-	if (unlikely(field == fields_limit))
-		return GALE_TOO_MANY_FIELDS;
-	colon = skip_token(line, end);
-	name_length = colon - line;
-	p = skip_text(TEXT_FROM_NAME ? line : colon, end);
-	if (unlikely(!at_crlf(p, end) || !gale_word_is(colon, ": ") || colon[2] <= ' ' ||
-		     p[-1] == ' ' || name_length - 1 >= U16_MAX))
-		goto odd_field;
-	*field = (struct gale_field){ .name = line - data,
-				      .value = gale_span_of(data, colon + 2, p),
-				      .name_length = name_length };
-	if (gale_field_may_be_known(line, name_length))
-		identify(parser, field, line, name_length);
-	else
-		head->present |= BIT(GALE_FIELD_OTHER);
-	field++;
-	p += 2;
-	goto field;
-
-no_name:
-	if (unlikely(!at_crlf(p, end)) && gale_is_blank(*p))
-		goto fold_start;
+	while (likely(p < plain_end && field != fields_limit)) {
+		line = p;
+		colon = skip_name(line, plain_end);
+		if (colon == line)
+			break;
+		p = skip_line(&window, line, colon, plain_end);
+		if (unlikely(!gale_word_is(p, "\r\n") || !gale_word_is(colon, ": ") ||
+			     colon[2] <= ' ' || p[-1] == ' '))
+			goto odd_field;
+		add_field(parser, data, field++, line, colon - line,
+			  gale_span_of(data, colon + 2, p));
+		p += 2;
+	}
+	if (unlikely(!at_crlf(p, end)) && p < end && *p != '\r' && *p != '\n')
+		goto field_start;
 	NEED_LINE_END(AT_FIELD, GALE_BAD_FIELD_NAME);
 	head->field_count = field - head->fields;
 	head->fields_end = p - data;
 	head->length = p - data + step;
 	if (parser->kind == GALE_KIND_REQUEST)
-		return gale_judge_request(parser);
+		return finish_request(parser, end);
 	return parser->kind >= GALE_KIND_REQUEST_TRAILER ? GALE_OK : gale_judge_response(parser);
 
 	/* Any other field line. */
+field_start:
+	if (gale_is_blank(*p))
+		goto fold_start;
+	if (!gale_is(GALE_TOKEN_BYTES, *p))
+		return GALE_BAD_FIELD_NAME;
+	if (field == fields_limit)
+		return GALE_TOO_MANY_FIELDS;
+	parser->line = p - data;
+	goto name;
 odd_field:
 	parser->line = line - data;
-	if (name_length && colon < end && *colon == ':') {
+	if (*colon == ':') {
 		parser->name_end = colon - data;
 		parser->value = parser->name_end + 1;
 		goto value;
 	}
 	p = colon;
 name:
-	p = skip_token(p, end);
+	p = skip(GALE_TOKEN_BYTES, p, end);
 	if (p == end)
 		SUSPEND(IN_NAME);
 	parser->name_end = p - data;
-	if (parser->name_end == parser->line)
-		return GALE_BAD_FIELD_NAME;
+	if (parser->name_end - parser->line > U16_MAX)
+		return GALE_HEAD_TOO_LARGE;
 before_colon:
 	while (p < end && gale_is_blank(*p))
 		p++;
@@ -285,8 +302,7 @@ before_colon:
 value:
 	p = skip_text_and_tabs(p, end);
 	NEED_LINE_END(IN_VALUE, GALE_BAD_FIELD_VALUE);
-	if (add_odd_field(parser, field++, p))
-		return GALE_HEAD_TOO_LARGE;
+	add_odd_field(parser, field++, p);
 	p += step;
 	goto field;
 
@@ -312,7 +328,7 @@ empty_lines:
 	}
 	head->method_name.offset = p - data;
 method:
-	p = skip_token(p, end);
+	p = skip(GALE_TOKEN_BYTES, p, end);
 	if (p == end)
 		SUSPEND(IN_METHOD);
 	head->method_name.length = p - data - head->method_name.offset;

@@ -4,19 +4,19 @@
 #include "fw/http/parser_names.h"
 
 #define LENGTH(name) BIT(sizeof(name) - 1)
-#define STARTING(letter, lengths) [letter] = (lengths), [letter - 'a' + 'A'] = (lengths)
+#define LETTER(letter, lengths) [letter] = (lengths), [letter - 'a' + 'A'] = (lengths)
 
 const u32 gale_known_lengths[128] = {
-	STARTING('a', LENGTH("authorization")),
-	STARTING('c', LENGTH("connection") | LENGTH("content-length") | LENGTH("cookie")),
-	STARTING('e', LENGTH("expect")),
-	STARTING('f', LENGTH("forwarded")),
-	STARTING('h', LENGTH("host")),
-	STARTING('k', LENGTH("keep-alive")),
-	STARTING('p', LENGTH("proxy-connection")),
-	STARTING('t', LENGTH("te") | LENGTH("transfer-encoding")),
-	STARTING('u', LENGTH("upgrade")),
-	STARTING('x', U32_MAX),
+	LETTER('e', LENGTH("keep-alive") | LENGTH("te")),
+	LETTER('o', LENGTH("connection") | LENGTH("content-length") | LENGTH("cookie") |
+			    LENGTH("forwarded") | LENGTH("host")),
+	LETTER('p', LENGTH("upgrade")),
+	LETTER('r', LENGTH("proxy-connection") | LENGTH("transfer-encoding")),
+	LETTER('u', LENGTH("authorization")),
+	LETTER('x', LENGTH("expect")),
+	/* X-Forwarded-* */
+	['-'] = U32_MAX,
+	['_'] = U32_MAX,
 };
 
 enum gale_method gale_method_named(const u8 *name, u32 length)

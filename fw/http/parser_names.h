@@ -9,13 +9,13 @@
 enum gale_method gale_method_named(const u8 *name, u32 length);
 enum gale_field_id gale_rare_field_named(const u8 *name, u32 length);
 
-/* By a name's first byte, the lengths modulo 32 that a known name can have, as bits. */
+/* By a name's second byte, the lengths modulo 32 that a known name can have, as bits. */
 extern const u32 gale_known_lengths[128];
 
-/* name is a token. Most are of no interest to Gale, and one test finds that out. */
+/* name is a token, and the byte behind it is ASCII. Most are of no interest to Gale, and one test finds that out. */
 static __always_inline bool gale_field_may_be_known(const u8 *name, u32 length)
 {
-	return gale_known_lengths[name[0]] >> (length % 32) & 1;
+	return gale_known_lengths[name[1]] >> (length % 32) & 1;
 }
 
 static __always_inline enum gale_field_id gale_field_named(const u8 *name, u32 length)

@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/http/head_syntax.h"
 
-#define TEXT_FROM_NAME false
+struct window {
+};
 
-static __always_inline const u8 *skip_token(const u8 *at, const u8 *end)
+static __always_inline const u8 *skip(enum gale_bytes bytes, const u8 *at, const u8 *end)
 {
-	return gale_alphabet_skip(&gale_token_alphabet, at, end);
+	return gale_alphabet_skip(&gale_alphabets[bytes], at, end);
 }
 
-static __always_inline const u8 *skip_target(const u8 *at, const u8 *end)
+static __always_inline const u8 *skip_name(const u8 *at, const u8 *end)
 {
-	return gale_alphabet_skip(&gale_target_alphabet, at, end);
+	return skip(GALE_TOKEN_BYTES, at, at + min(end - at, 32L));
 }
 
-static __always_inline const u8 *skip_text(const u8 *at, const u8 *end)
+static __always_inline const u8 *skip_line(struct window *window, const u8 *line,
+					   const u8 *name_end, const u8 *end)
 {
-	return gale_alphabet_skip(&gale_text_alphabet, at, end);
+	return skip(GALE_TEXT_BYTES, name_end, end);
 }
 
 #include "fw/http/parser_machine.h"

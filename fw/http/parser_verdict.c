@@ -5,9 +5,6 @@
 #include "fw/http/parser_verdict.h"
 #include "lib/casecmp.h"
 
-#define text_is(text, constant) gale_case_is((text).at, gale_text_length(text), constant)
-#define text_starts(text, constant) gale_case_starts((text).at, gale_text_length(text), constant)
-
 /* What Connection says. */
 #define OPTION_CLOSE BIT(0)
 #define OPTION_KEEP_ALIVE BIT(1)
@@ -17,10 +14,6 @@
 
 /* The fields that Connection may name away. Gale itself decides the fate of the others. */
 #define REMOVABLE (BIT(GALE_FIELD_OTHER) | BIT(GALE_FIELD_AUTHORIZATION) | BIT(GALE_FIELD_COOKIE))
-/* A request with none of these has no body and no flag that fields set. */
-#define TELLING                                                                                    \
-	(BIT(GALE_FIELD_CONTENT_LENGTH) | BIT(GALE_FIELD_TRANSFER_ENCODING) | BIT(GALE_FIELD_TE) | \
-	 BIT(GALE_FIELD_EXPECT) | BIT(GALE_FIELD_AUTHORIZATION))
 
 /* The items of a list that may run over several fields with one id. */
 struct items {
@@ -80,7 +73,7 @@ static bool lists(const struct gale_head *head, enum gale_field_id id, const cha
 
 static const u8 *skip_token(const u8 *at, const u8 *end)
 {
-	return gale_alphabet_skip(&gale_token_alphabet, at, end);
+	return gale_alphabet_skip(&gale_alphabets[GALE_TOKEN_BYTES], at, end);
 }
 
 static void mark_hop(struct gale_head *head, struct gale_text name)
@@ -101,11 +94,11 @@ static void mark_hop(struct gale_head *head, struct gale_text name)
 
 static __always_inline u32 option_named(struct gale_text name)
 {
-	if (text_is(name, "keep-alive"))
+	if (gale_text_is(name, "keep-alive"))
 		return OPTION_KEEP_ALIVE;
-	if (text_is(name, "close"))
+	if (gale_text_is(name, "close"))
 		return OPTION_CLOSE;
-	return text_is(name, "upgrade") ? OPTION_UPGRADE : 0;
+	return gale_text_is(name, "upgrade") ? OPTION_UPGRADE : 0;
 }
 
 static noinline u32 read_option_list(struct gale_head *head)
@@ -192,7 +185,7 @@ static enum gale_reason frame_by_chunks(struct gale_parser *parser)
 	struct gale_text coding = last_value(parser, GALE_FIELD_TRANSFER_ENCODING);
 	struct gale_head *head = &parser->head;
 
-	if (has_several(head, GALE_FIELD_TRANSFER_ENCODING) || !text_is(coding, "chunked") ||
+	if (has_several(head, GALE_FIELD_TRANSFER_ENCODING) || !gale_text_is(coding, "chunked") ||
 	    (head->flags & GALE_HEAD_HTTP_1_0))
 		return GALE_BAD_ENCODING;
 	head->framing = GALE_BODY_CHUNKED;
@@ -212,71 +205,6 @@ static enum gale_reason frame_request(struct gale_parser *parser)
 	return has_several(head, GALE_FIELD_CONTENT_LENGTH) ? GALE_TWO_LENGTHS : reason;
 }
 
-/* The byte behind the "]" of the address that starts at the "[", or NULL. */
-static noinline const u8 *skip_address(const u8 *bracket, const u8 *end)
-{
-	const u8 *at = bracket + 1;
-
-	while (at < end && (*at == ':' || gale_host_alphabet.has[*at]))
-		at++;
-	return at > bracket + 1 && at < end && *at == ']' ? at + 1 : NULL;
-}
-
-/* A name or an address, and perhaps a port. */
-static __always_inline bool is_authority(struct gale_text host)
-{
-	const u8 *at = gale_alphabet_skip(&gale_host_alphabet, host.at, host.end);
-
-	if (unlikely(at == host.at)) {
-		at = at < host.end && *at == '[' ? skip_address(at, host.end) : NULL;
-		if (!at)
-			return false;
-	}
-	if (at < host.end && *at++ != ':')
-		return false;
-	while (at < host.end && gale_is_digit(*at))
-		at++;
-	return at == host.end;
-}
-
-static __always_inline enum gale_reason read_host(struct gale_parser *parser)
-{
-	struct gale_head *head = &parser->head;
-	struct gale_span host;
-
-	if (unlikely(!has(head, GALE_FIELD_HOST)))
-		return head->flags & GALE_HEAD_HTTP_1_0 ? GALE_OK : GALE_NO_HOST;
-	if (unlikely(has_several(head, GALE_FIELD_HOST)))
-		return GALE_TWO_HOSTS;
-	host = head->fields[parser->last[GALE_FIELD_HOST]].value;
-	head->host = host;
-	return !host.length || is_authority(gale_text_of(head, host)) ? GALE_OK : GALE_BAD_HOST;
-}
-
-/* Any target but a path: "*", or the absolute form. */
-static noinline enum gale_reason read_rare_target(struct gale_head *head)
-{
-	struct gale_text target = gale_text_of(head, head->target);
-	struct gale_text host;
-
-	if (text_is(target, "*"))
-		return head->method == GALE_METHOD_OPTIONS ? GALE_OK : GALE_BAD_TARGET;
-	if (text_starts(target, "http://"))
-		host.at = target.at + strlen("http://");
-	else if (text_starts(target, "https://"))
-		host.at = target.at + strlen("https://");
-	else
-		return GALE_BAD_TARGET;
-
-	host.end = host.at;
-	while (host.end < target.end && *host.end != '/' && *host.end != '?')
-		host.end++;
-	head->host = gale_span_of(head->data, host.at, host.end);
-	head->target = gale_span_of(head->data, host.end, target.end);
-	head->flags |= GALE_HEAD_ABSOLUTE;
-	return is_authority(host) ? GALE_OK : GALE_BAD_HOST;
-}
-
 /* A tunnel of h2c would carry requests past every rule, so one offer of it spoils the list. */
 static noinline bool offers_protocol(const struct gale_head *head)
 {
@@ -289,7 +217,7 @@ static noinline bool offers_protocol(const struct gale_head *head)
 
 		if (at < item.end && *at == '/')
 			at = skip_token(at + 1, item.end);
-		if (at != item.end || text_starts(item, "h2c"))
+		if (at != item.end || gale_text_starts(item, "h2c"))
 			return false;
 		offers |= item.at < item.end;
 	}
@@ -308,7 +236,7 @@ static bool binds_connection(const struct gale_head *head)
 			continue;
 		scheme = gale_text_of(head, field->value);
 		scheme.end = skip_token(scheme.at, scheme.end);
-		if (text_is(scheme, "ntlm") || text_is(scheme, "negotiate"))
+		if (gale_text_is(scheme, "ntlm") || gale_text_is(scheme, "negotiate"))
 			return true;
 	}
 	return false;
@@ -331,21 +259,12 @@ static noinline enum gale_reason read_telling_fields(struct gale_parser *parser)
 enum gale_reason gale_judge_request(struct gale_parser *parser)
 {
 	struct gale_head *head = &parser->head;
-	enum gale_reason reason;
-	u32 options;
+	u32 options = read_connection(parser);
+	enum gale_reason reason = GALE_OK;
 
-	if (unlikely(head->method == GALE_METHOD_CONNECT))
-		return GALE_CONNECT_METHOD;
-	reason = read_host(parser);
-	if (!reason && unlikely(head->data[head->target.offset] != '/'))
-		reason = read_rare_target(head);
-	if (unlikely(reason))
-		return reason;
-
-	options = read_connection(parser);
 	if (unlikely(options & (OPTION_MALFORMED | OPTION_TOO_MANY)))
 		return GALE_BAD_CONNECTION;
-	if (head->present & TELLING)
+	if (head->present & GALE_TELLING_FIELDS)
 		reason = read_telling_fields(parser);
 	if (unlikely(options & OPTION_UPGRADE) && head->framing == GALE_BODY_NONE &&
 	    !(head->flags & GALE_HEAD_HTTP_1_0) && offers_protocol(head))

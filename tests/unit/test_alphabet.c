@@ -89,11 +89,11 @@ TEST(constant_alphabets_follow_the_grammar)
 {
 	struct gale_alphabet built = {};
 
-	check_constant(&gale_token_alphabet, "!#$%&'*+-.^_`|~");
-	check_constant(&gale_host_alphabet, "-._~%!$&'()*+,;=");
+	check_constant(&gale_alphabets[GALE_TOKEN_BYTES], "!#$%&'*+-.^_`|~");
+	check_constant(&gale_alphabets[GALE_HOST_BYTES], "-._~%!$&'()*+,;=");
 	gale_alphabet_add(&built, 0x21, 0x7e);
 	gale_alphabet_add(&built, 0x80, 0xff);
-	CHECK(!memcmp(&gale_target_alphabet, &built, sizeof(built)));
+	CHECK(!memcmp(&gale_alphabets[GALE_TARGET_BYTES], &built, sizeof(built)));
 	gale_alphabet_add(&built, ' ', ' ');
-	CHECK(!memcmp(&gale_text_alphabet, &built, sizeof(built)));
+	CHECK(!memcmp(&gale_alphabets[GALE_TEXT_BYTES], &built, sizeof(built)));
 }
