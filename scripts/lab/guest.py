@@ -206,8 +206,7 @@ class Job:
 
     def __exit__(self, *_: object) -> None:
         if not self.status():
-            group = f"-{self._process}"
-            self._guest.busybox(f"kill -KILL {group}", check=False)
+            self._guest.busybox(f"while kill -KILL -{self._process} 2>&-; do sleep 0.02; done")
 
     def status(self) -> str:
         """The exit status; empty while it runs."""

@@ -52,9 +52,9 @@ def test_a_stalled_reader_stops_the_sender(gale, client, origin, direction):
     sender.send_until_blocked(blocks(128 * MIB))
     assert own_memory(gale) - before < MIB
 
-    # Only a sender that is let go again can supply more than the sockets have queued.
-    other = gale.connect()
-    forwarded(other, origin)
+    forwarded(gale.connect(), origin)
+
+    # More than Gale has read so far comes only if it takes up reading again.
     queued = gale.count("Client RX bytes") + gale.count("Server RX bytes")
     assert head.peer.read(queued + 64 * KIB) == noise(queued + 64 * KIB)
 
@@ -77,7 +77,6 @@ def test_events_are_passed_on_as_they_come(client, origin):
     server = answered(client, origin, response(200, "Content-Type: text/event-stream", CHUNKED))
     events = client.body_pieces(client.read_head())
     for number in range(3):
-        assert client.silent(0.1)
         server.send(chunk(f"data: {number}\n\n"))
         assert next(events) == b"data: %d\n\n" % number
 

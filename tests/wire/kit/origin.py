@@ -44,11 +44,14 @@ class Origin:
         self.peers.append(peer := Peer(self.listener.accept()[0]))
         return peer
 
+    def _between_requests(self, peer):
+        return peer.socket.fileno() >= 0 and not peer.in_body and peer not in self._idle_closed
+
     def _speaker(self, seconds):
         """The connection on which something has come. Gale may open more than it uses."""
         deadline = time.monotonic() + seconds
         while True:
-            peers = [p for p in self.peers if p.socket.fileno() >= 0 and p not in self._idle_closed]
+            peers = [peer for peer in self.peers if self._between_requests(peer)]
             if speaker := next((peer for peer in peers if peer.unread), None):
                 return speaker
             poll = select.poll()
@@ -78,7 +81,7 @@ class Origin:
         return request
 
     def silent(self, seconds=0.3):
-        """Whether no byte comes on any connection for a while."""
+        """Whether no new request begins for a while."""
         return self._speaker(seconds) is None
 
     def serve(self, handler=echo):

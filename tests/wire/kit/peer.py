@@ -25,6 +25,7 @@ class Peer:
         self.socket.settimeout(patience())
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.unread = bytearray()
+        self.in_body = False  # a head was read, and its body not yet to the end
 
     def __enter__(self):
         return self
@@ -142,6 +143,7 @@ class Peer:
         message = Message(self, line, self._read_headers())
         framing = message.values("Content-Length") + message.values("Transfer-Encoding")
         assert len(framing) <= 1, f"ambiguous framing {framing}"
+        self.in_body = framing not in ([], ["0"])
         return message
 
     def _pieces(self, length):
@@ -166,6 +168,7 @@ class Peer:
         elif message.line.startswith("HTTP/"):
             while self.unread or self.receive():
                 yield self.read(len(self.unread))
+        self.in_body = False
 
     def read_body(self, message):
         message.body = b"".join(self.body_pieces(message))
