@@ -52,7 +52,10 @@ struct gale_field {
 	struct gale_span value; /* without the white space around it */
 	u16 name_length;
 	u8 id;
-	/* Responses only: folded, a space before the colon or a bare LF. It must be rewritten. */
+	/*
+	 * It must be rewritten: a length with blanks behind it or, in a response, a field with a
+	 * fold, a space before the colon or a bare LF.
+	 */
 	bool sloppy;
 };
 
@@ -74,7 +77,10 @@ enum gale_framing {
 #define GALE_HEAD_ABSOLUTE BIT(4)
 /* Authorization is NTLM or Negotiate, which log in a connection and not a request. */
 #define GALE_HEAD_BOUND_AUTH BIT(5)
-/* Some field is sloppy, or the status line ends with a bare LF or right after its code. */
+/*
+ * Some line must be rewritten: a sloppy field, a start line with a version above 1.1, or in a
+ * response any line with a bare LF or a status line that ends right after its code.
+ */
 #define GALE_HEAD_SLOPPY BIT(6)
 /* The request's TE lists "trailers". */
 #define GALE_HEAD_TE_TRAILERS BIT(7)

@@ -111,6 +111,8 @@ static __always_inline bool read_version(struct gale_head *head, const u8 *versi
 {
 	if (version[7] == '0')
 		head->flags |= GALE_HEAD_HTTP_1_0;
+	else if (version[7] != '1')
+		head->flags |= GALE_HEAD_SLOPPY;
 	return version[5] == '1';
 }
 
@@ -150,6 +152,10 @@ static noinline void add_odd_field(struct gale_parser *parser, struct gale_field
 	add_field(parser, data, field, data + parser->line, parser->name_end - parser->line,
 		  gale_span_of(data, value.at, value.end));
 	field->sloppy = *end == '\n' || parser->value != parser->name_end + 1;
+	/* Blanks behind a length are legal, but parsers differ on them. */
+	field->sloppy |= field->id == GALE_FIELD_CONTENT_LENGTH && value.end != end;
+	if (field->sloppy)
+		parser->head.flags |= GALE_HEAD_SLOPPY;
 }
 
 static noinline void add_fold(const u8 *data, struct gale_field *field, struct gale_text line)
@@ -293,11 +299,8 @@ before_colon:
 		SUSPEND(BEFORE_COLON);
 	if (*p != ':')
 		return GALE_BAD_FIELD_NAME;
-	if (p != data + parser->name_end) {
-		if (!is_lenient(parser))
-			return GALE_SPACE_BEFORE_COLON;
-		head->flags |= GALE_HEAD_SLOPPY;
-	}
+	if (p != data + parser->name_end && !is_lenient(parser))
+		return GALE_SPACE_BEFORE_COLON;
 	parser->value = ++p - data;
 value:
 	p = skip_text_and_tabs(p, end);

@@ -80,7 +80,7 @@ void gale_write_request(struct gale_pen *pen, const struct gale_head *head, stru
 	drop |= HOP_BY_HOP;
 	if (!(head->flags & GALE_HEAD_UPGRADE))
 		drop |= BIT(GALE_FIELD_UPGRADE);
-	if (unlikely(head->flags & (GALE_HEAD_ABSOLUTE | GALE_HEAD_HTTP_1_0))) {
+	if (unlikely(head->flags & (GALE_HEAD_ABSOLUTE | GALE_HEAD_HTTP_1_0 | GALE_HEAD_SLOPPY))) {
 		if (head->flags & GALE_HEAD_ABSOLUTE)
 			drop |= BIT(GALE_FIELD_HOST);
 		if (head->flags & GALE_HEAD_HTTP_1_0)

@@ -155,7 +155,7 @@ TEST(empty_lines_before_a_request)
 TEST(versions)
 {
 	CHECK_EQ(with_line("GET / HTTP/1.0", GALE_OK)->flags, GALE_HEAD_HTTP_1_0 | GALE_HEAD_CLOSE);
-	CHECK_EQ(with_line("GET / HTTP/1.2", GALE_OK)->flags, 0);
+	CHECK_EQ(with_line("GET / HTTP/1.2", GALE_OK)->flags, GALE_HEAD_SLOPPY);
 	with_line("PRI * HTTP/2.0", GALE_UNSUPPORTED_VERSION);
 	with_line("GET / HTTP/0.9", GALE_UNSUPPORTED_VERSION);
 	with_line("GET / http/1.1", GALE_BAD_VERSION);
