@@ -17,10 +17,10 @@ clean:
 		Module.symvers modules.order
 	find fw lib \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
--include scripts/galectl/galectl.mk
--include tests/unit/unit.mk
--include tests/fuzz/fuzz.mk
--include scripts/bench/native/native.mk
+include scripts/galectl/galectl.mk
+include tests/unit/unit.mk
+include tests/fuzz/fuzz.mk
+include scripts/bench/native/native.mk
 
 setup:
 	@$(LAB) setup
