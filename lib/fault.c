@@ -15,7 +15,7 @@ static struct site {
 	atomic_t passes;
 } sites[GALE_FAULT_COUNT];
 
-#define PARAMETERS(constant, name)                                                \
+#define PARAMETERS(constant, name)                                                        \
 	module_param_named(fail_##name, sites[GALE_FAULT_##constant].period, uint, 0600); \
 	module_param_named(failed_##name, sites[GALE_FAULT_##constant].failed, uint, 0400);
 GALE_FAULTS(PARAMETERS)

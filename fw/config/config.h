@@ -9,6 +9,7 @@
 #include "fw/http/head.h"
 #include "lib/address.h"
 
+#define GALE_MAX_FIELDS 4096
 #define GALE_MAX_WEIGHT 256
 #define GALE_MAX_SERVERS 4096 /* in one group */
 #define GALE_MAX_FAILOVERS 8

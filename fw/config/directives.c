@@ -46,7 +46,7 @@ const struct gale_directive gale_directives[] = {
 	{ "http_max_header_list_size", TAKES("SIZE", 1, 1, gale_parse_size), .min = 256,
 	  .max = 1 << 20, CONFIG(max_head_size), .preset = "64k",
 	  .help = "The largest head. Past it a request gets 414 or 431, and a response 502." },
-	{ "http_header_cnt", NUMBER(1, 4096), CONFIG(max_fields), .preset = "256",
+	{ "http_header_cnt", NUMBER(1, GALE_MAX_FIELDS), CONFIG(max_fields), .preset = "256",
 	  .help = "The most headers in a head. Past it a request gets 431, and a response 502." },
 	{ "trusted_proxies", TAKES("CIDR...", 1, ANY, gale_parse_trusted_proxies),
 	  .scopes = GALE_IN_TOP, .repeats = true,

@@ -2,8 +2,8 @@
 #include "fw/config/source.h"
 
 #include <linux/errno.h>
+#include <linux/fs.h>
 #include <linux/kernel.h>
-#include <linux/kernel_read_file.h>
 #include <linux/namei.h>
 #include <linux/string.h>
 
@@ -27,8 +27,6 @@ static const char *error_text(int code, const char *name)
 		return "too many symbolic links";
 	case -ENAMETOOLONG:
 		return "its name is too long";
-	case -ETXTBSY:
-		return "another program has it open for writing";
 	case -EFBIG:
 		return "it grew while it was read";
 	case -ENOMEM:
@@ -79,6 +77,27 @@ static int examine(struct gale_source *source)
 	return S_ISREG(status.mode) ? 0 : -EISDIR;
 }
 
+/*
+ * data has room for one byte more than size. Not kernel_read_file(): security modules take what
+ * that reads for code or policy, and warn or ask for a signature.
+ */
+static ssize_t read_file(const char *path, char *data, size_t size)
+{
+	struct file *file = filp_open(path, O_RDONLY | O_NONBLOCK, 0);
+	loff_t position = 0;
+	ssize_t result;
+
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	do {
+		result = kernel_read(file, data + position, size + 1 - position, &position);
+	} while (result > 0 && position <= (loff_t)size);
+	filp_close(file, NULL);
+	if (result)
+		return result < 0 ? result : -EFBIG;
+	return position;
+}
+
 bool gale_source_read(struct gale_loader *loader, const struct gale_word *name,
 		      struct gale_source *source)
 {
@@ -102,8 +121,7 @@ bool gale_source_read(struct gale_loader *loader, const struct gale_word *name,
 	source->data = data;
 	if (!source->size)
 		return true;
-	result = kernel_read_file_from_path(source->path, 0, &data, source->size, NULL,
-					    READING_UNKNOWN);
+	result = read_file(source->path, data, source->size);
 	if (result < 0)
 		return refuse_file(loader, name, source->path, result);
 	source->size = result;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/http/writer.h"
 
-#define HOP_BY_HOP                                                                     \
+#define HOP_BY_HOP                                                                      \
 	(BIT(GALE_FIELD_CONNECTION) | BIT(GALE_FIELD_KEEP_ALIVE) | BIT(GALE_FIELD_TE) | \
 	 BIT(GALE_FIELD_TRANSFER_ENCODING) | BIT(GALE_FIELD_HOP))
 
@@ -100,8 +100,8 @@ void gale_write_request(struct gale_pen *pen, const struct gale_head *head, stru
 void gale_write_response(struct gale_pen *pen, const struct gale_head *head, struct page *page,
 			 bool chunked)
 {
-	bool lengthless = head->status < 200 || head->status == 204 ||
-			  head->framing == GALE_BODY_CHUNKED;
+	bool lengthless =
+		head->status < 200 || head->status == 204 || head->framing == GALE_BODY_CHUNKED;
 	bool doubled = head->repeated & BIT(GALE_FIELD_CONTENT_LENGTH);
 	u32 drop = HOP_BY_HOP, from = 0;
 
@@ -147,6 +147,7 @@ void gale_write_last_chunk(struct gale_pen *pen, const struct gale_head *trailer
 {
 	gale_pen_literal(pen, "0\r\n");
 	if (trailer)
-		write_fields(pen, trailer, NULL, trailer->fields_start, ~(u32)BIT(GALE_FIELD_OTHER));
+		write_fields(pen, trailer, NULL, trailer->fields_start,
+			     ~(u32)BIT(GALE_FIELD_OTHER));
 	gale_pen_literal(pen, "\r\n");
 }

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that differs between the kernels. Kbuild probes the GALE_HAVE_ names. */
+#ifndef GALE_NET_COMPAT_H
+#define GALE_NET_COMPAT_H
+
+#include <linux/netdevice.h>
+#include <linux/sysctl.h>
+#include <net/tcp.h>
+
+#define GALE_SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
+
+static inline int gale_tcp_send_vector(struct sock *sk, struct bio_vec *slices, u32 count,
+				       u32 bytes, int flags)
+{
+	struct msghdr message = { .msg_flags = GALE_SEND_FLAGS | flags };
+
+	iov_iter_bvec(&message.msg_iter, ITER_SOURCE, slices, count, bytes);
+	return tcp_sendmsg_locked(sk, &message, bytes);
+}
+
+/* Queues pages by reference and pushes once. Returns the bytes taken, or an error. */
+static inline int gale_tcp_send_slices(struct sock *sk, struct bio_vec *slices, u32 count,
+				       u32 bytes)
+{
+#ifdef GALE_HAVE_SPLICE_PAGES
+	return gale_tcp_send_vector(sk, slices, count, bytes, MSG_SPLICE_PAGES);
+#else
+	int total = 0;
+
+	if (unlikely(!(sk->sk_route_caps & NETIF_F_SG)))
+		return gale_tcp_send_vector(sk, slices, count, bytes, 0);
+	tcp_rate_check_app_limited(sk);
+	for (; count; count--, slices++) {
+		int flags = GALE_SEND_FLAGS | (count > 1 ? MSG_SENDPAGE_NOTLAST : 0);
+		int sent = do_tcp_sendpages(sk, slices->bv_page, slices->bv_offset, slices->bv_len,
+					    flags);
+
+		if (sent < 0)
+			return total ?: sent;
+		total += sent;
+		if (sent < slices->bv_len)
+			break;
+	}
+	return total;
+#endif
+}
+
+/* Keeps a send in softirq from sleeping, and from the page of the task that it interrupted. */
+static inline void gale_sock_set_atomic(struct sock *sk)
+{
+	sk->sk_allocation = GFP_ATOMIC | __GFP_NOWARN;
+#ifdef GALE_HAVE_TASK_FRAG_FLAG
+	sk->sk_use_task_frag = false;
+#endif
+}
+
+static inline bool gale_skb_readable(const struct sk_buff *skb)
+{
+#ifdef GALE_HAVE_UNREADABLE_FRAGS
+	return skb_frags_readable(skb);
+#else
+	return true;
+#endif
+}
+
+static inline struct net_device *gale_dummy_device_alloc(void)
+{
+#ifdef GALE_HAVE_ALLOC_NETDEV_DUMMY
+	return alloc_netdev_dummy(0);
+#else
+	struct net_device *device = kzalloc(sizeof(*device), GFP_KERNEL);
+
+	if (device)
+		init_dummy_netdev(device);
+	return device;
+#endif
+}
+
+static inline void gale_dummy_device_free(struct net_device *device)
+{
+#ifdef GALE_HAVE_ALLOC_NETDEV_DUMMY
+	free_netdev(device);
+#else
+	kfree(device);
+#endif
+}
+
+#ifdef GALE_HAVE_CONST_SYSCTL
+#define GALE_SYSCTL_CONST const
+#else
+#define GALE_SYSCTL_CONST
+#endif
+
+/* table has an empty entry behind its count. */
+static inline struct ctl_table_header *gale_sysctl_register(struct net *net, const char *path,
+							    struct ctl_table *table, size_t count)
+{
+#ifdef GALE_HAVE_SYSCTL_SIZE
+	return register_net_sysctl_sz(net, path, table, count);
+#else
+	return register_net_sysctl(net, path, table);
+#endif
+}
+
+#endif

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "fw/net/budget.h"
+#include "fw/net/compat.h"
+#include "fw/net/conn.h"
+#include "fw/net/socket.h"
+
+/* A backlog that pins more than this, and twice its size, is copied together. */
+#define SPARSE_BACKLOG SZ_512K
+/* Even an idle socket is looked at now and then: segments out of order call no callback. */
+#define LONGEST_SLEEP (16 * MSEC_PER_SEC)
+
+static long socket_size(const struct sock *sk)
+{
+	return sk->sk_prot_creator->obj_size + sizeof(struct socket_alloc);
+}
+
+static void on_event(struct sock *sk)
+{
+	struct gale_conn *conn = sk->sk_user_data;
+
+	gale_task_wake(&conn->task);
+}
+
+/* A send that finds no memory calls this at once; waking for that would spin. */
+static void on_write_space(struct sock *sk)
+{
+	struct gale_conn *conn = sk->sk_user_data;
+
+	if (conn->writing || !__sk_stream_is_writeable(sk, 1))
+		return;
+	clear_bit(SOCK_NOSPACE, &sk->sk_socket->flags);
+	gale_task_wake(&conn->task);
+}
+
+struct gale_loop *gale_arrival_loop(const struct sock *sk)
+{
+	unsigned int cpu = READ_ONCE(sk->sk_incoming_cpu);
+
+	return gale_loop_of(cpu < nr_cpu_ids ? cpu : raw_smp_processor_id());
+}
+
+void gale_conn_init(struct gale_conn *conn, struct socket *socket, struct gale_loop *loop,
+		    void (*run)(struct gale_task *task), const struct gale_conn_ops *ops)
+{
+	struct sock *sk = socket->sk;
+
+	*conn = (struct gale_conn){ .ops = ops, .sk = sk };
+	gale_task_init(&conn->task, loop, run);
+	gale_task_hold(&conn->task);
+	gale_budget_charge(socket_size(sk));
+	lock_sock(sk);
+	gale_sock_set_atomic(sk);
+	sk->sk_user_data = conn;
+	sk->sk_data_ready = on_event;
+	sk->sk_state_change = on_event;
+	sk->sk_error_report = on_event;
+	sk->sk_write_space = on_write_space;
+	release_sock(sk);
+}
+
+static void run_soon(struct gale_conn *conn)
+{
+	gale_task_run_by(&conn->task, conn->task.loop->now + 1);
+}
+
+static void note_acknowledged(struct gale_conn *conn)
+{
+	const struct tcp_sock *tp = tcp_sk(conn->sk);
+	u32 unacked = tp->write_seq - tp->snd_una;
+
+	if (unacked >= conn->unacked)
+		return;
+	conn->pinned = unacked ? (u64)conn->pinned * unacked / conn->unacked : 0;
+	conn->unacked = unacked;
+	conn->progress = conn->task.loop->now;
+}
+
+bool gale_conn_lock(struct gale_conn *conn)
+{
+	struct sock *sk = conn->sk;
+
+	gale_loop_assert(conn->task.loop);
+	bh_lock_sock(sk);
+	conn->deferred = sock_owned_by_user(sk) || gale_fault(GALE_FAULT_OWNED);
+	if (unlikely(conn->deferred)) {
+		/* The owner may be the task that this softirq interrupted. */
+		bh_unlock_sock(sk);
+		run_soon(conn);
+		return false;
+	}
+	note_acknowledged(conn);
+	return true;
+}
+
+static void charge(struct gale_conn *conn, u32 bytes)
+{
+	struct gale_loop *loop = conn->task.loop;
+	long change = (long)bytes - conn->charged;
+
+	conn->charged = bytes;
+	loop->store.charged += change;
+	loop->socket_bytes += change;
+}
+
+/* Acknowledgements call no callback either, so a timer looks for them, sooner if much is due. */
+static u64 next_look(const struct gale_conn *conn, u64 now)
+{
+	if (!conn->unacked)
+		return now + LONGEST_SLEEP;
+	if (conn->pinned < SZ_64K)
+		return now + MSEC_PER_SEC;
+	return now + clamp_t(u64, now - conn->progress, 2 * GALE_WHEEL_TICK, MSEC_PER_SEC);
+}
+
+void gale_conn_unlock(struct gale_conn *conn)
+{
+	struct sock *sk = conn->sk;
+	const struct tcp_sock *tp = tcp_sk(sk);
+
+	conn->eof = sock_flag(sk, SOCK_DONE);
+	conn->unread = tp->rcv_nxt - tp->copied_seq > conn->eof;
+	/* TCP hides an urgent byte from one reader and not from another: framing is in doubt. */
+	if (unlikely(tp->urg_data))
+		conn->broken = GALE_URGENT_DATA;
+	else if (unlikely(sk->sk_state == TCP_CLOSE))
+		conn->broken = conn->broken ?: GALE_CLIENT_RESET;
+	if (unlikely(conn->broken) && conn->broken != GALE_CLIENT_RESET)
+		conn->unread = conn->eof = false;
+	charge(conn,
+	       atomic_read(&sk->sk_rmem_alloc) + max_t(u32, sk->sk_wmem_queued, conn->pinned));
+	bh_unlock_sock(sk);
+	gale_task_run_by(&conn->task, next_look(conn, conn->task.loop->now));
+}
+
+static void note_sent(struct gale_conn *conn, u32 bytes)
+{
+	if (!conn->unacked)
+		conn->progress = conn->task.loop->now;
+	conn->unacked += bytes;
+	conn->written += bytes;
+	conn->task.loop->effort += 1 + bytes / SZ_8K;
+	gale_count(GALE_COUNT_WRITES);
+	gale_count_add(conn->ops->tx_bytes, bytes);
+}
+
+/* These two return 0 if the socket took all, or else an error. */
+static int send_block(struct gale_conn *conn)
+{
+	struct gale_block *block = conn->out.first;
+	u32 bytes = conn->out.bytes, pinned = conn->out.pinned, index;
+	int sent;
+
+	if (block->next)
+		for (bytes = 0, index = block->first; index < block->end; index++)
+			bytes += block->slices[index].bv_len;
+	sent = gale_tcp_send_slices(conn->sk, block->slices + block->first,
+				    block->end - block->first, bytes);
+	if (sent <= 0)
+		return sent ?: -EAGAIN;
+	note_sent(conn, sent);
+	gale_chain_drop(&conn->task.loop->store, &conn->out, sent);
+	conn->pinned += (pinned - conn->out.pinned) * PAGE_SIZE;
+	return sent < bytes ? -EAGAIN : 0;
+}
+
+static noinline int send_farewell(struct gale_conn *conn)
+{
+	struct kvec text = { (void *)conn->farewell, strlen(conn->farewell) };
+	struct msghdr message = { .msg_flags = GALE_SEND_FLAGS };
+	int sent;
+
+	iov_iter_kvec(&message.msg_iter, ITER_SOURCE, &text, 1, text.iov_len);
+	sent = tcp_sendmsg_locked(conn->sk, &message, text.iov_len);
+	if (sent <= 0)
+		return sent ?: -EAGAIN;
+	note_sent(conn, sent);
+	conn->farewell = sent < text.iov_len ? conn->farewell + sent : NULL;
+	return conn->farewell ? -EAGAIN : 0;
+}
+
+static void send_all(struct gale_conn *conn)
+{
+	struct sock *sk = conn->sk;
+	int error = gale_fault(GALE_FAULT_SEND) ? -EAGAIN : 0;
+
+	/* Bytes that TCP cannot send yet wait better here, where they hold back their source. */
+	tcp_sk(sk)->notsent_lowat = gale_window();
+	conn->writing = true;
+	while (conn->out.first && !error)
+		error = send_block(conn);
+	if (unlikely(conn->farewell) && !error)
+		error = send_farewell(conn);
+	conn->writing = false;
+	if (likely(!error))
+		return;
+	if (error != -EAGAIN) {
+		conn->broken = conn->broken ?: GALE_CLIENT_RESET;
+		return;
+	}
+	conn->blocked = true;
+	/* TCP is short of memory, not of room: no callback will come. */
+	if (sk_stream_memory_free(sk))
+		run_soon(conn);
+}
+
+static bool peer_spoke(const struct sock *sk)
+{
+	return tcp_sk(sk)->rcv_nxt != tcp_sk(sk)->copied_seq || sock_flag(sk, SOCK_DONE);
+}
+
+static void destroy(struct gale_task *task)
+{
+	struct gale_conn *conn = container_of(task, struct gale_conn, task);
+	struct socket *socket = conn->sk->sk_socket;
+	long size = socket_size(conn->sk);
+
+	/* Callbacks run under the socket's lock, so none is running after this. */
+	gale_socket_detach(socket);
+	if (conn->reset)
+		sock_no_linger(conn->sk);
+	sock_release(socket);
+	gale_budget_charge(-size);
+	conn->ops->free(conn);
+}
+
+void gale_conn_write(struct gale_conn *conn)
+{
+	struct gale_chain *out = &conn->out;
+
+	conn->write_queued = false;
+	if (unlikely(conn->closed)) {
+		gale_task_retire(&conn->task, destroy);
+		return;
+	}
+	if (gale_conn_has_output(conn) && !conn->blocked && !conn->broken && gale_conn_lock(conn)) {
+		if (unlikely(conn->expect_silence && peer_spoke(conn->sk))) {
+			gale_task_schedule(&conn->task);
+		} else {
+			send_all(conn);
+			conn->expect_silence = false;
+		}
+		gale_conn_unlock(conn);
+	}
+	if (unlikely(out->pinned > SPARSE_BACKLOG / PAGE_SIZE) &&
+	    out->pinned > 2 * (out->bytes / PAGE_SIZE)) {
+		conn->task.loop->effort += out->bytes / SZ_4K;
+		gale_chain_compact(&conn->task.loop->store, out);
+	}
+	conn->ops->written(conn);
+}
+
+void gale_conn_shutdown(struct gale_conn *conn)
+{
+	struct sock *sk = conn->sk;
+	u32 before;
+
+	if (conn->shut || gale_conn_has_output(conn) || !gale_conn_lock(conn))
+		return;
+	before = tcp_sk(sk)->write_seq;
+	WRITE_ONCE(sk->sk_shutdown, sk->sk_shutdown | SEND_SHUTDOWN);
+	sk->sk_prot->shutdown(sk, SEND_SHUTDOWN);
+	if (!conn->unacked)
+		conn->progress = conn->task.loop->now;
+	conn->unacked += tcp_sk(sk)->write_seq - before;
+	conn->shut = true;
+	gale_conn_unlock(conn);
+}
+
+bool gale_conn_is_choked(const struct gale_conn *conn)
+{
+	const struct tcp_sock *tp = tcp_sk(conn->sk);
+
+	return conn->unacked && !READ_ONCE(tp->packets_out) &&
+	       tp->write_seq - READ_ONCE(tp->snd_una) == conn->unacked;
+}
+
+static void ignore(struct gale_task *task)
+{
+}
+
+void gale_conn_close(struct gale_conn *conn, bool reset)
+{
+	struct sock *sk = conn->sk;
+
+	/* A reset frees the socket's queues now, and not when the worker comes to it. */
+	if (reset && gale_conn_lock(conn)) {
+		sk->sk_prot->disconnect(sk, 0);
+		bh_unlock_sock(sk);
+		reset = false;
+	}
+	conn->reset = reset;
+	conn->closed = true;
+	charge(conn, 0);
+	gale_chain_clear(&conn->task.loop->store, &conn->out);
+	/* Its last turn among the writes retires it, so that no queue holds it by then. */
+	conn->task.run = ignore;
+	gale_conn_flush(conn);
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A TCP connection. One loop owns it; the socket's callbacks only wake its task. */
+#ifndef GALE_NET_CONN_H
+#define GALE_NET_CONN_H
+
+#include "fw/net/loop.h"
+#include "fw/observe/counters.h"
+#include "lib/chain.h"
+
+struct gale_conn;
+
+struct gale_conn_ops {
+	/* Runs after each turn of the connection in a round's writes. */
+	void (*written)(struct gale_conn *conn);
+	/* In a worker, when the socket is gone. */
+	void (*free)(struct gale_conn *conn);
+	enum gale_counter rx_bytes, tx_bytes;
+};
+
+struct gale_conn {
+	struct gale_task task;
+	const struct gale_conn_ops *ops;
+	struct sock *sk;
+	struct gale_conn *next_write;
+	struct gale_chain out;
+	const char *farewell; /* sent behind out without an allocation; the connection then ends */
+
+	u64 progress; /* when the peer last acknowledged bytes, or was given some with none due */
+	u64 written; /* bytes that the socket has taken */
+	u32 unacked; /* those of them that it still holds */
+	u32 pinned; /* the memory that they pin */
+	u32 charged; /* for the socket's queues */
+
+	/* As of the last time that the socket was locked. */
+	bool unread; /* bytes wait in it */
+	bool eof; /* the peer's FIN has come, behind any unread bytes */
+	u8 broken; /* or why it can carry no more */
+	bool deferred; /* the lock was not to be had, and a timer is set */
+
+	bool write_queued;
+	bool blocked; /* the socket is full */
+	bool writing;
+	bool expect_silence; /* do not write if the peer has sent anything */
+	bool shut; /* our FIN has gone */
+	bool closed, reset;
+};
+
+/* In a worker. The task is held; the caller lets go of it. */
+void gale_conn_init(struct gale_conn *conn, struct socket *socket, struct gale_loop *loop,
+		    void (*run)(struct gale_task *task), const struct gale_conn_ops *ops);
+/* The loop of the CPU on which the socket's last packet arrived. */
+struct gale_loop *gale_arrival_loop(const struct sock *sk);
+
+/* Fails while a task owns the socket; the connection then runs again soon. */
+bool gale_conn_lock(struct gale_conn *conn);
+void gale_conn_unlock(struct gale_conn *conn);
+
+/* Has the loop write out, and then call written, at the end of this round. */
+static inline void gale_conn_flush(struct gale_conn *conn)
+{
+	struct gale_loop *loop = conn->task.loop;
+
+	gale_loop_assert(loop);
+	if (conn->write_queued)
+		return;
+	conn->write_queued = true;
+	conn->next_write = NULL;
+	*loop->last_write = conn;
+	loop->last_write = &conn->next_write;
+}
+
+void gale_conn_write(struct gale_conn *conn);
+/* Sends a FIN if nothing is left to write. */
+void gale_conn_shutdown(struct gale_conn *conn);
+/* The loop frees the connection later. With reset, the peer gets no orderly end. */
+void gale_conn_close(struct gale_conn *conn, bool reset);
+
+/* Whether the peer has closed its window, and has taken nothing since the last look. */
+bool gale_conn_is_choked(const struct gale_conn *conn);
+
+static inline bool gale_conn_has_output(const struct gale_conn *conn)
+{
+	return conn->out.bytes || conn->farewell;
+}
+
+/* Whether the peer has yet to take something. */
+static inline bool gale_conn_is_sending(const struct gale_conn *conn)
+{
+	return gale_conn_has_output(conn) || conn->unacked;
+}
+
+#endif

@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <net/sock.h>
+
+#include "fw/net/budget.h"
+#include "fw/net/socket.h"
+#include "fw/observe/log.h"
+#include "fw/proxy/exchange.h"
+#include "fw/proxy/http1.h"
+#include "fw/proxy/roster.h"
+
+/* Closing over unread input is a reset, which can destroy a reply that is not read yet. */
+#define LINGER_IDLE (5 * MSEC_PER_SEC)
+#define LINGER_TOTAL (30 * MSEC_PER_SEC)
+/* When Gale stops, a request may be on its way on a connection that looks idle. */
+#define DRAIN_IDLE (2 * MSEC_PER_SEC)
+#define LONGEST_HOLD_BACK (2 * MSEC_PER_SEC)
+
+static struct kmem_cache *clients;
+
+static const struct gale_config *config_of(const struct gale_client *client)
+{
+	return (client->exchange ? client->exchange->generation : gale_generation_now())->config;
+}
+
+void gale_client_enter(struct gale_client *client, enum gale_client_phase phase)
+{
+	client->phase = phase;
+	client->began = client->since = gale_client_loop(client)->now;
+}
+
+static void end_exchange(struct gale_client *client)
+{
+	if (client->exchange)
+		gale_exchange_close(client->exchange);
+	client->exchange = NULL;
+	gale_intake_release(&client->intake, gale_client_loop(client));
+}
+
+void gale_client_drop(struct gale_client *client)
+{
+	bool reset = client->exchange || client->cut || gale_conn_has_output(&client->conn) ||
+		     client->conn.unacked > client->conn.shut;
+
+	end_exchange(client);
+	if (client->kept)
+		gale_attempt_release(client->kept);
+	gale_roster_remove(client);
+	gale_conn_close(&client->conn, reset);
+}
+
+static void drop_for(struct gale_client *client, enum gale_reason reason)
+{
+	gale_report(reason, "client", &client->peer);
+	gale_client_drop(client);
+}
+
+void gale_client_fail(struct gale_client *client, enum gale_reason reason)
+{
+	const struct gale_exchange *exchange = client->exchange;
+	bool goes_on = false;
+
+	if (!exchange || !exchange->responding)
+		goes_on = gale_http1_refuse(client, reason);
+	else if (!exchange->response_ended)
+		client->cut = client->until_close;
+	end_exchange(client);
+	gale_client_enter(client, goes_on ? GALE_CLIENT_HEAD : GALE_CLIENT_CLOSING);
+	gale_conn_flush(&client->conn);
+}
+
+static void fail_for(struct gale_client *client, enum gale_reason reason)
+{
+	gale_report(reason, "client", &client->peer);
+	gale_client_fail(client, reason);
+}
+
+/* Returns false if the client is gone. */
+static bool follow_exchange(struct gale_client *client)
+{
+	struct gale_exchange *exchange = client->exchange;
+
+	if (!exchange->done)
+		gale_exchange_advance(exchange);
+	if (unlikely(client->tunnel) && exchange->response_ended)
+		gale_conn_shutdown(&client->conn);
+	if (!exchange->done)
+		return true;
+	if (likely(exchange->response_ended)) {
+		bool last = client->last || client->phase != GALE_CLIENT_WAITING;
+
+		end_exchange(client);
+		gale_client_enter(client, last ? GALE_CLIENT_CLOSING : GALE_CLIENT_HEAD);
+	} else if (exchange->failure == GALE_CLIENT_STALLED && exchange->responding) {
+		gale_client_drop(client);
+		return false;
+	} else {
+		gale_client_fail(client, exchange->failure);
+	}
+	return true;
+}
+
+static bool is_held_back(const struct gale_client *client)
+{
+	return unlikely(gale_pressure() > !!client->intake.gather) && !client->admitted;
+}
+
+static bool takes_input(const struct gale_client *client)
+{
+	if (likely(client->phase == GALE_CLIENT_HEAD))
+		return client->conn.out.bytes < gale_window();
+	if (client->phase == GALE_CLIENT_BODY)
+		return gale_exchange_room(client->exchange);
+	return client->phase == GALE_CLIENT_CLOSING;
+}
+
+/* Near the limit a new exchange needs the place of a client that has stalled. */
+static noinline void seek_admission(struct gale_client *client)
+{
+	struct gale_loop *loop = gale_client_loop(client);
+
+	client->held_back_since = client->held_back_since ?: loop->now;
+	client->admitted = gale_roster_displace(client);
+	if (client->admitted)
+		gale_task_schedule(&client->conn.task);
+	else if (loop->now < client->held_back_since + LONGEST_HOLD_BACK)
+		gale_task_run_by(&client->conn.task, loop->now + 2 * GALE_WHEEL_TICK);
+	else
+		fail_for(client, GALE_MEMORY_LIMIT);
+}
+
+static bool has_passed(struct gale_client *client, u64 deadline)
+{
+	if (unlikely(gale_client_loop(client)->now >= deadline))
+		return true;
+	gale_task_run_by(&client->conn.task, deadline);
+	return false;
+}
+
+static bool drain_is_over(struct gale_client *client)
+{
+	return unlikely(gale_service() == GALE_DRAINING) &&
+	       has_passed(client, max(client->began, gale_service_since()) + DRAIN_IDLE);
+}
+
+static void await_request(struct gale_client *client, const struct gale_config *config)
+{
+	u64 idle_since = max(client->began, client->conn.progress);
+
+	if (unlikely(client->intake.gather) && gale_intake_has_begun(&client->intake)) {
+		if (has_passed(client, client->began + config->header_timeout))
+			fail_for(client, GALE_HEADER_TIMEOUT);
+	} else if (!gale_conn_is_sending(&client->conn) && !client->conn.unread) {
+		u32 timeout = client->is_new ? config->header_timeout : config->keepalive_timeout;
+
+		if (has_passed(client, idle_since + timeout) || drain_is_over(client))
+			gale_client_drop(client);
+	} else {
+		has_passed(client, idle_since + config->keepalive_timeout);
+	}
+}
+
+static void await_close(struct gale_client *client)
+{
+	struct gale_conn *conn = &client->conn;
+	u64 from = max(client->began, conn->progress);
+
+	if (!client->cut)
+		gale_conn_shutdown(conn);
+	if (gale_conn_is_sending(conn)) {
+		if (client->cut)
+			gale_task_run_by(&conn->task,
+					 gale_client_loop(client)->now + GALE_WHEEL_TICK);
+		return;
+	}
+	if (client->cut || (conn->eof && !conn->unread) || drain_is_over(client) ||
+	    has_passed(client, min(max(from, client->since) + LINGER_IDLE, from + LINGER_TOTAL)))
+		gale_client_drop(client);
+}
+
+static void await_exchange(struct gale_client *client, const struct gale_config *config)
+{
+	struct gale_exchange *exchange = client->exchange;
+
+	gale_task_run_by(&client->conn.task, exchange->deadline);
+	if (unlikely(client->tunnel)) {
+		if (has_passed(client, max3(client->began, client->since, client->conn.progress) +
+					       config->ws_timeout))
+			fail_for(client, GALE_TUNNEL_TIMEOUT);
+	} else if (unlikely(client->phase == GALE_CLIENT_BODY) && client->since) {
+		if (has_passed(client, client->since + config->body_timeout))
+			fail_for(client, GALE_BODY_TIMEOUT);
+	}
+}
+
+static void invite_input(struct gale_client *client)
+{
+	struct gale_conn *conn = &client->conn;
+	bool takes = takes_input(client);
+
+	if (unlikely(client->phase == GALE_CLIENT_BODY) && !client->tunnel) {
+		if (!takes || client->exchange->expecting)
+			client->since = 0;
+		else if (!client->since)
+			client->since = gale_client_loop(client)->now;
+	}
+	if (likely(!conn->unread && !conn->eof) || !takes)
+		return;
+	if (client->phase == GALE_CLIENT_HEAD && conn->unread && is_held_back(client))
+		seek_admission(client);
+	else if (conn->unread || client->phase != GALE_CLIENT_CLOSING)
+		gale_task_schedule(&conn->task);
+}
+
+/* After both sides' FIN the socket is closed too, with the client's last bytes still to read. */
+static bool is_lost(const struct gale_client *client)
+{
+	const struct gale_conn *conn = &client->conn;
+
+	return unlikely(conn->broken) && !(client->exchange && conn->shut && conn->eof);
+}
+
+/* Runs after every event, and draws all conclusions from the state that it has left. */
+static void settle(struct gale_client *client)
+{
+	struct gale_conn *conn = &client->conn;
+	const struct gale_config *config;
+
+	if (is_lost(client)) {
+		if (client->exchange || conn->broken != GALE_CLIENT_RESET)
+			gale_report(conn->broken, "client", &client->peer);
+		client->cut = conn->broken != GALE_CLIENT_RESET;
+		gale_client_drop(client);
+		return;
+	}
+	if (client->exchange && !follow_exchange(client))
+		return;
+	config = config_of(client);
+	/* Until it has had its turn among the writes, output says nothing about the client. */
+	if ((conn->unacked || conn->blocked) && !conn->broken &&
+	    has_passed(client, max(conn->progress, conn->unacked ? 0 : client->began) +
+				       config->send_timeout)) {
+		drop_for(client, GALE_SEND_TIMEOUT);
+		return;
+	}
+	invite_input(client);
+	if (client->exchange)
+		await_exchange(client, config);
+	else if (likely(client->phase == GALE_CLIENT_HEAD))
+		await_request(client, config);
+	else
+		await_close(client);
+}
+
+static void read_input(struct gale_client *client, struct gale_reader *reader)
+{
+	enum gale_reason reason = GALE_OK;
+
+	if (client->phase == GALE_CLIENT_HEAD && (!reader->available || !is_held_back(client)))
+		reason = gale_http1_read_head(client, reader, gale_generation_now());
+	if (unlikely(client->phase == GALE_CLIENT_BODY) && !reason)
+		reason = gale_http1_read_body(client, reader);
+	if (unlikely(reason))
+		fail_for(client, reason);
+	if (unlikely(client->phase == GALE_CLIENT_CLOSING) && reader->available) {
+		gale_reader_skip(reader, min_t(u32, reader->available, SZ_256K));
+		client->since = gale_client_loop(client)->now;
+	}
+}
+
+static void client_run(struct gale_task *task)
+{
+	struct gale_client *client = container_of(task, struct gale_client, conn.task);
+	struct gale_reader reader;
+
+	if (!gale_reader_open(&reader, &client->conn))
+		return;
+	if (takes_input(client))
+		read_input(client, &reader);
+	gale_reader_close(&reader);
+	if (likely(gale_service() != GALE_STOPPING))
+		settle(client);
+	else if (client->exchange)
+		drop_for(client, GALE_STOPPED);
+	else
+		gale_client_drop(client);
+}
+
+static void first_run(struct gale_task *task)
+{
+	struct gale_client *client = container_of(task, struct gale_client, conn.task);
+
+	gale_roster_add(client);
+	gale_client_enter(client, GALE_CLIENT_HEAD);
+	task->run = client_run;
+	client_run(task);
+}
+
+static void client_written(struct gale_conn *conn)
+{
+	struct gale_client *client = container_of(conn, struct gale_client, conn);
+
+	if (client->exchange && !client->exchange->done)
+		gale_exchange_taken(client->exchange, conn->out.bytes);
+	settle(client);
+}
+
+static void client_free(struct gale_conn *conn)
+{
+	kmem_cache_free(clients, container_of(conn, struct gale_client, conn));
+	gale_budget_charge(-(long)kmem_cache_size(clients));
+	gale_count_add(GALE_COUNT_CLIENT_ACTIVE, -1);
+}
+
+static const struct gale_conn_ops client_ops = {
+	.written = client_written,
+	.free = client_free,
+	.rx_bytes = GALE_COUNT_CLIENT_RX_BYTES,
+	.tx_bytes = GALE_COUNT_CLIENT_TX_BYTES,
+};
+
+void gale_client_adopt(struct socket *socket)
+{
+	struct gale_client *client = NULL;
+
+	if (!gale_fault(GALE_FAULT_CLIENT))
+		client = kmem_cache_zalloc(clients, GFP_KERNEL | __GFP_NOWARN);
+	if (!client) {
+		gale_count_failure(GALE_NO_MEMORY);
+		sock_no_linger(socket->sk);
+		gale_socket_detach(socket);
+		sock_release(socket);
+		return;
+	}
+	gale_budget_charge(kmem_cache_size(clients));
+	gale_count(GALE_COUNT_CLIENT_ACCEPTED);
+	gale_count(GALE_COUNT_CLIENT_ACTIVE);
+	client->is_new = true;
+	gale_socket_ends(socket, &client->local, &client->peer);
+	client->peer_length = gale_address_format(client->peer_text, &client->peer.address);
+	gale_conn_init(&client->conn, socket, gale_arrival_loop(socket->sk), first_run,
+		       &client_ops);
+	gale_task_let_go(&client->conn.task);
+}
+
+int gale_clients_init(void)
+{
+	clients = KMEM_CACHE(gale_client, SLAB_HWCACHE_ALIGN);
+	return clients ? 0 : -ENOMEM;
+}
+
+void gale_clients_exit(void)
+{
+	kmem_cache_destroy(clients);
+}

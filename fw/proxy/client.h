@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A client's connection. Its requests run one at a time, so their responses are in order. */
+#ifndef GALE_PROXY_CLIENT_H
+#define GALE_PROXY_CLIENT_H
+
+#include "fw/net/intake.h"
+#include "fw/proxy/generation.h"
+
+enum gale_client_phase {
+	GALE_CLIENT_HEAD, /* it has no exchange */
+	GALE_CLIENT_BODY, /* or the client's side of a tunnel */
+	GALE_CLIENT_WAITING,
+	GALE_CLIENT_CLOSING, /* what is left goes out; what comes in is dropped */
+};
+
+/* Its loop owns all of it. */
+struct gale_client {
+	struct gale_conn conn;
+	struct gale_intake intake;
+	struct gale_exchange *exchange;
+	struct gale_attempt *kept; /* a server connection that is this client's alone */
+	u64 began; /* the phase, or the exchange */
+	u64 since; /* from when the client has owed its next bytes; 0 while Gale takes none */
+	u64 held_back_since; /* for want of memory; or 0 */
+	u8 phase;
+	bool is_new, admitted;
+
+	/* Of the current request and its response. */
+	bool http_1_0, wants_head, last;
+	bool chunked, until_close, tunnel;
+	bool cut; /* the response is incomplete, and only a reset can say so */
+
+	struct list_head listed;
+	struct gale_endpoint peer, local;
+	u8 peer_length;
+	char peer_text[GALE_ADDRESS_TEXT];
+};
+
+int gale_clients_init(void);
+void gale_clients_exit(void);
+/* In a worker. */
+void gale_client_adopt(struct socket *socket);
+
+/* Ends the exchange, if any, with an error reply, or by cutting its response short. */
+void gale_client_fail(struct gale_client *client, enum gale_reason reason);
+/* Closes at once. Unless the client has all that it was due, that is a reset. */
+void gale_client_drop(struct gale_client *client);
+void gale_client_enter(struct gale_client *client, enum gale_client_phase phase);
+
+static inline struct gale_loop *gale_client_loop(const struct gale_client *client)
+{
+	return client->conn.task.loop;
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One request and its response, over as many attempts as that takes. The client's loop owns it.
+ * Messages from an attempt only change its state and wake the client, which then advances it.
+ */
+#ifndef GALE_PROXY_EXCHANGE_H
+#define GALE_PROXY_EXCHANGE_H
+
+#include "fw/proxy/client.h"
+#include "fw/upstream/attempt.h"
+
+struct gale_exchange {
+	/* What the front end reads. */
+	bool expecting; /* the client may be waiting for a 100 */
+	bool responding; /* the final head has been passed on */
+	bool response_ended;
+	bool done;
+	u8 failure;
+	u64 deadline; /* when to advance it at the latest */
+	struct gale_generation *generation;
+
+	struct gale_client *client;
+	struct gale_consumer consumer;
+	struct gale_group *group;
+	const struct gale_queue_config *queue;
+	struct gale_choice choice;
+
+	/* All of the request so far, as it goes to a server, for as long as it is whole. */
+	struct gale_chain request;
+	bool whole;
+	bool chunked, request_ended, repeatable, credited;
+	u8 outcome; /* of the last attempt */
+	u16 flags; /* for the next */
+	u32 most_kept;
+	u32 unreturned; /* bytes of the request for which no credit has come */
+	u32 owed; /* bytes of the response for which no credit has gone */
+	u32 retries, refusals;
+	u64 waits_since, sent_at;
+};
+
+/* These may run under the client socket's lock. */
+struct gale_exchange *gale_exchange_open(struct gale_client *client,
+					 struct gale_generation *generation,
+					 const struct gale_parcel *parcel);
+/* How much more of the request's body it takes now. */
+u32 gale_exchange_room(const struct gale_exchange *exchange);
+/* Takes data. trailer may be NULL. Fails for want of memory. */
+bool gale_exchange_write(struct gale_exchange *exchange, struct gale_chain *data, bool end,
+			 const struct gale_head *trailer);
+/* Cancels what is under way. */
+void gale_exchange_close(struct gale_exchange *exchange);
+
+/* Starts an attempt where one is due, and checks the timeouts. */
+void gale_exchange_advance(struct gale_exchange *exchange);
+/* The client's socket has taken all of the response so far but backlog bytes. */
+void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog);
+
+static inline struct gale_head_limits gale_limits_of(const struct gale_config *config)
+{
+	return (struct gale_head_limits){ config->max_head_size, config->max_fields };
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Who the client is, and what servers are told about it. */
+#ifndef GALE_PROXY_FORWARDED_H
+#define GALE_PROXY_FORWARDED_H
+
+#include "fw/proxy/client.h"
+
+static inline bool gale_is_trusted(const struct gale_config *config,
+				   const struct gale_address *address)
+{
+	return config->trusted_proxies.count &&
+	       gale_cidr_set_has(&config->trusted_proxies, address);
+}
+
+/* The peer or, behind trusted proxies, the last address that none of them has. */
+void gale_forwarded_client(const struct gale_client *client, const struct gale_config *config,
+			   const struct gale_head *head, struct gale_address *address);
+/* Writes the request's head for a server, all but its empty line. It may change fields' ids. */
+void gale_forwarded_write(struct gale_pen *pen, const struct gale_client *client,
+			  const struct gale_generation *generation,
+			  const struct gale_parcel *parcel);
+
+#endif

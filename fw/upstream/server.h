@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A server, and the number of connections that Gale holds to it. It outlives reloads. */
+#ifndef GALE_UPSTREAM_SERVER_H
+#define GALE_UPSTREAM_SERVER_H
+
+#include "fw/upstream/attempt.h"
+#include "fw/upstream/group.h"
+
+/* What a connection counts against. */
+enum gale_role {
+	GALE_ROLE_CONNECTING, /* conns_n and max_conns */
+	GALE_ROLE_POOLED, /* the same */
+	GALE_ROLE_DETACHED, /* max_conns: it serves one slow exchange, or one client */
+	GALE_ROLE_STREAM, /* max_streams */
+	GALE_ROLE_COUNT,
+};
+
+struct gale_failure_window {
+	u64 since;
+	u32 count;
+};
+
+struct gale_server {
+	/* Written under the group's lock, and read by every loop without it. */
+	struct gale_pool __percpu *pools;
+	struct gale_group *group;
+	struct gale_server_config config;
+	struct gale_queue_config queue;
+	u8 down; /* a bit for each enum gale_down that holds */
+	bool listed; /* in its group's plan */
+	bool retired; /* a reload has removed it: it serves only what is already on its way */
+	bool counts_load, is_timed; /* what its scheduler needs */
+	u32 timeouts; /* in a row */
+	u32 requests_per_link; /* after how many it last closed a pipeline; 0 if it never has */
+	u64 returned_at;
+	struct gale_waiters waiters;
+
+	/* Under the group's lock. */
+	u32 counts[GALE_ROLE_COUNT] ____cacheline_aligned;
+	u32 to_dial;
+	u32 setbacks; /* failed connects in a row */
+	u64 dial_at;
+	bool dial_waits; /* for dial_at even if requests are waiting */
+	bool making_room;
+	u8 refusing; /* the reason with which to send its waiters away */
+	u32 passes, misses; /* of active checks, in a row */
+	u64 suspended_until;
+	struct gale_failure_window failures[GALE_MAX_FAILOVERS];
+	struct gale_probe *probe;
+	struct list_head links;
+
+	/* Plans, links, dials, kicked pools, probes, and attempts on their way to it. */
+	refcount_t references;
+	atomic_t load;
+	u32 response_time; /* a moving average, in microseconds */
+
+	struct timer_list timer;
+	struct work_struct dialer, undertaker;
+	struct proc_dir_entry *file;
+	char name[GALE_ENDPOINT_TEXT];
+};
+
+struct gale_server *gale_server_new(struct gale_group *group,
+				    const struct gale_server_config *config);
+void gale_server_put(struct gale_server *server);
+
+static inline void gale_server_get(struct gale_server *server)
+{
+	refcount_inc(&server->references);
+}
+
+static inline bool gale_server_has_waiters(const struct gale_server *server)
+{
+	return READ_ONCE(server->waiters.count) | READ_ONCE(server->group->waiters.count);
+}
+
+/* The rest needs the group's lock. */
+bool gale_server_can_grow(const struct gale_server *server);
+void gale_server_dial(struct gale_server *server, u32 count);
+/*
+ * Does what the server's state calls for: has a loop serve or refuse its waiters, dials, or
+ * makes room. Returns whether help is on its way to the waiters.
+ */
+bool gale_server_tend(struct gale_server *server, u64 now);
+void gale_server_back_off(struct gale_server *server, bool even_for_waiters, u64 now);
+void gale_server_wake_links(struct gale_server *server);
+
+#endif
