@@ -6,6 +6,9 @@ gale-y := $(patsubst $(src)/%.c,%.o,$(gale-sources))
 
 ccflags-y := -I$(src) '-Dpr_fmt(format)="gale: " format' $(if $(DEBUG),-DGALE_DEBUG)
 
+# Clearing a small structure with a string instruction takes longer than all else in its function.
+ccflags-y += $(call cc-option,-mmemset-strategy=unrolled_loop:256:noalign$(comma)libcall:-1:noalign)
+
 # The compiler may use vector registers anywhere in these files, so they hold leaf code only.
 gale-vector := -mavx2 -mbmi -mbmi2 -isystem $(shell $(CC) -print-file-name=include)
 $(foreach object,$(filter %_avx2.o,$(gale-y)),$(eval CFLAGS_$(object) += $(gale-vector)))

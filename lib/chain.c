@@ -153,16 +153,20 @@ void gale_chain_compact(struct gale_store *store, struct gale_chain *chain)
 	*chain = dense;
 }
 
-static void lift(struct gale_pen *pen)
+static __always_inline bool share_written(struct gale_pen *pen, struct gale_chain *to)
 {
 	struct gale_store *store = pen->store;
 
-	if (store->at == pen->start)
-		return;
-	if (!gale_chain_share(store, &pen->chain, store->page,
-			      PAGE_SIZE - (store->end - pen->start), store->at - pen->start))
+	return store->at == pen->start ||
+	       gale_chain_share(store, to, store->page, PAGE_SIZE - (store->end - pen->start),
+				store->at - pen->start);
+}
+
+static void lift(struct gale_pen *pen)
+{
+	if (!share_written(pen, &pen->chain))
 		pen->failed = true;
-	pen->start = store->at;
+	pen->start = pen->store->at;
 }
 
 void gale_pen_write_across(struct gale_pen *pen, const void *data, u32 length)
@@ -216,7 +220,7 @@ void gale_pen_print(struct gale_pen *pen, const char *format, ...)
 		gale_pen_write(pen, text, length);
 }
 
-bool gale_pen_close(struct gale_pen *pen, struct gale_chain *to)
+static noinline bool close_in_pieces(struct gale_pen *pen, struct gale_chain *to)
 {
 	lift(pen);
 	if (unlikely(pen->failed)) {
@@ -225,4 +229,11 @@ bool gale_pen_close(struct gale_pen *pen, struct gale_chain *to)
 	}
 	gale_chain_move(pen->store, to, &pen->chain);
 	return true;
+}
+
+bool gale_pen_close(struct gale_pen *pen, struct gale_chain *to)
+{
+	if (pen->chain.first || pen->failed)
+		return close_in_pieces(pen, to);
+	return share_written(pen, to);
 }

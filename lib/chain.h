@@ -69,7 +69,10 @@ struct gale_pen {
 
 static inline void gale_pen_open(struct gale_pen *pen, struct gale_store *store)
 {
-	*pen = (struct gale_pen){ .store = store, .start = store->at };
+	pen->store = store;
+	pen->start = store->at;
+	pen->chain = (struct gale_chain){};
+	pen->failed = false;
 }
 
 void gale_pen_write_across(struct gale_pen *pen, const void *data, u32 length);

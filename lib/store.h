@@ -8,6 +8,9 @@
 
 #include "lib/fault.h"
 
+/* For a variable on the fast path that a function fills before anything reads it. */
+#define gale_uninitialized __attribute__((__uninitialized__))
+
 /* Exchanges, attempts and blocks of slices all fit a cell, so one free list serves them. */
 #define GALE_CELL_SIZE 512
 

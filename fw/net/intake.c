@@ -259,7 +259,7 @@ int gale_intake_body(struct gale_intake *intake, struct gale_reader *reader, u32
 {
 	struct gale_loop *loop = reader->conn->task.loop;
 	int result = GALE_PARSE_MORE, steps;
-	struct gale_pen pen;
+	struct gale_pen pen gale_uninitialized;
 
 	trailer->head = NULL;
 	gale_pen_open(&pen, &loop->store);

@@ -32,6 +32,22 @@ int gale_intake_body(struct gale_intake *intake, struct gale_reader *reader, u32
 		     struct gale_head_limits limits, struct gale_chain *data,
 		     struct gale_parcel *trailer);
 
+/* Right after a head: takes its body along if that is short and in the same piece, or absent. */
+static inline bool gale_intake_short_body(struct gale_reader *reader, struct gale_parcel *parcel)
+{
+	const struct gale_head *head = parcel->head;
+
+	if (head->framing != GALE_BODY_LENGTH)
+		return head->framing == GALE_BODY_NONE;
+	if (head->content_length >= GALE_COPY_BELOW || head->content_length > reader->length ||
+	    reader->data != head->data + head->length)
+		return false;
+	parcel->body_length = head->content_length;
+	gale_reader_skip(reader, parcel->body_length);
+	gale_count_add(GALE_COUNT_BYTES_COPIED, parcel->body_length);
+	return true;
+}
+
 void gale_intake_expect(struct gale_intake *intake, enum gale_framing framing, u64 length);
 /* Whether a head has begun, apart from the empty lines that may come before it. */
 bool gale_intake_has_begun(const struct gale_intake *intake);

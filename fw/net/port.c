@@ -21,17 +21,20 @@ struct gale_parcel *gale_parcel_pack(struct gale_loop *loop, const struct gale_p
 {
 	const struct gale_head *head = parcel->head;
 	struct packed_parcel *packed;
-	size_t size = struct_size(packed, fields, head->field_count) + head->length;
+	size_t length = head->length + parcel->body_length;
+	size_t size = struct_size(packed, fields, head->field_count) + length;
 
 	packed = gale_store_alloc(&loop->store, size, GALE_FAULT_PARCEL);
 	if (!packed)
 		return NULL;
-	packed->parcel = (struct gale_parcel){ .head = &packed->head, .packed_size = size };
+	packed->parcel = (struct gale_parcel){ .head = &packed->head,
+					       .body_length = parcel->body_length,
+					       .packed_size = size };
 	packed->head = *head;
 	packed->head.fields = packed->fields;
-	packed->head.data = (u8 *)packed + size - head->length;
+	packed->head.data = (u8 *)packed + size - length;
 	memcpy(packed->fields, head->fields, head->field_count * sizeof(*head->fields));
-	memcpy((u8 *)packed + size - head->length, head->data, head->length);
+	memcpy((u8 *)packed + size - length, head->data, length);
 	return &packed->parcel;
 }
 

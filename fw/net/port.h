@@ -26,6 +26,7 @@ struct gale_parcel {
 	struct gale_head *head;
 	struct page *page; /* holds the head's bytes; NULL if they cannot be shared */
 	struct gale_parcel *next;
+	u32 body_length; /* of a whole, short body that lies right behind the head's bytes */
 	u32 packed_size;
 };
 

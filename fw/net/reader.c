@@ -19,7 +19,7 @@ bool gale_reader_open(struct gale_reader *reader, struct gale_conn *conn)
 		reader->available = 0;
 		reader->eof = false;
 	}
-	reader->length = 0;
+	reader->length = reader->fragments_left = 0;
 	reader->skb = skb_peek(&sk->sk_receive_queue);
 	conn->blocked = false;
 	if (unlikely(gale_conn_has_output(conn)))
@@ -55,27 +55,39 @@ static void set_piece(struct gale_reader *reader, const u8 *data, u32 length, bo
 {
 	reader->data = data;
 	reader->length = min(length, reader->available);
-	reader->page = in_page ? page_to_share(data, length) : NULL;
+	reader->page = in_page && length >= GALE_COPY_BELOW ? page_to_share(data, length) : NULL;
+}
+
+static void enter_fragment(struct gale_reader *reader, u32 offset)
+{
+	const skb_frag_t *fragment = reader->fragments++;
+	u32 length = skb_frag_size(fragment) - offset;
+
+	set_piece(reader, skb_frag_address(fragment) + offset, length, true);
+	reader->fragments_left--;
+	reader->next_position = reader->position + length;
 }
 
 /* Looks in the buffer's own head and fragments, and takes their size off the offset. */
 static bool find_in(struct gale_reader *reader, const struct sk_buff *skb, u32 *offset)
 {
 	const struct skb_shared_info *info = skb_shinfo(skb);
-	u32 size = skb_headlen(skb), index;
+	u32 size = skb_headlen(skb);
 
+	reader->fragments_left = 0;
 	if (*offset < size) {
 		set_piece(reader, skb->data + *offset, size - *offset, skb->head_frag);
 		reader->stable = true;
 		return true;
 	}
 	*offset -= size;
-	for (index = 0; index < info->nr_frags; index++) {
-		size = skb_frag_size(&info->frags[index]);
+	reader->fragments = info->frags;
+	reader->stable = !(info->flags & SKBFL_SHARED_FRAG);
+	for (reader->fragments_left = info->nr_frags; reader->fragments_left;
+	     reader->fragments_left--, reader->fragments++) {
+		size = skb_frag_size(reader->fragments);
 		if (*offset < size) {
-			set_piece(reader, skb_frag_address(&info->frags[index]) + *offset,
-				  size - *offset, true);
-			reader->stable = !(info->flags & SKBFL_SHARED_FRAG);
+			enter_fragment(reader, *offset);
 			return true;
 		}
 		*offset -= size;
@@ -89,6 +101,11 @@ bool gale_reader_find(struct gale_reader *reader)
 	struct sk_buff *skb = reader->skb;
 	u32 offset;
 
+	if (reader->fragments_left && reader->position == reader->next_position &&
+	    skb_frag_size(reader->fragments)) {
+		enter_fragment(reader, 0);
+		return true;
+	}
 	while (skb && reader->position - TCP_SKB_CB(skb)->seq >= skb->len)
 		skb = skb_peek_next(skb, queue);
 	reader->skb = skb;

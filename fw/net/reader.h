@@ -13,11 +13,14 @@ struct gale_reader {
 	/* The contiguous piece at the position, once gale_reader_peek() has found it. */
 	const u8 *data;
 	u32 length;
-	struct page *page; /* NULL if a reference to it would not keep the bytes */
+	struct page *page; /* NULL if the bytes are few, or a reference would not keep them */
 	bool stable; /* nobody else can change the bytes */
 
 	u32 position; /* a sequence number */
 	struct sk_buff *skb;
+	/* Those behind the piece, and the position at which they begin. */
+	const skb_frag_t *fragments;
+	u32 fragments_left, next_position;
 };
 
 /* Fails as gale_conn_lock() does. Opening also has the loop try again what could not be sent. */

@@ -270,7 +270,7 @@ static void read_input(struct gale_client *client, struct gale_reader *reader)
 static void client_run(struct gale_task *task)
 {
 	struct gale_client *client = container_of(task, struct gale_client, conn.task);
-	struct gale_reader reader;
+	struct gale_reader reader gale_uninitialized;
 
 	if (!gale_reader_open(&reader, &client->conn))
 		return;

@@ -66,12 +66,11 @@ static bool pass_on(struct gale_exchange *exchange, struct gale_message *message
 	for (parcel = message->heads; parcel; parcel = parcel->next)
 		if (!pass_head(exchange, parcel))
 			return false;
-	if (!(message->events & (GALE_EVENT_DATA | GALE_EVENT_END)))
-		return true;
 	exchange->owed += message->data.bytes;
-	if (!gale_http1_send_body(exchange->client, message))
+	if (message->events & (GALE_EVENT_DATA | GALE_EVENT_END) &&
+	    !gale_http1_send_body(exchange->client, message))
 		return false;
-	exchange->response_ended = message->events & GALE_EVENT_END;
+	exchange->response_ended |= !!(message->events & GALE_EVENT_END);
 	return true;
 }
 
@@ -156,7 +155,7 @@ struct gale_exchange *gale_exchange_open(struct gale_client *client,
 	struct gale_exchange *exchange = gale_cell_get(&loop->store, GALE_FAULT_EXCHANGE);
 	const struct gale_config *config = generation->config;
 	const struct gale_group_config *group = &config->groups[config->default_group];
-	struct gale_pen pen;
+	struct gale_pen pen gale_uninitialized;
 
 	if (!exchange)
 		return NULL;

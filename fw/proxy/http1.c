@@ -25,7 +25,7 @@ enum gale_reason gale_http1_read_head(struct gale_client *client, struct gale_re
 {
 	bool had_begun = client->intake.gather && gale_intake_has_begun(&client->intake);
 	const struct gale_head *head;
-	struct gale_parcel parcel;
+	struct gale_parcel parcel gale_uninitialized;
 	int result = gale_intake_head(&client->intake, reader, GALE_KIND_REQUEST,
 				      gale_limits_of(generation->config), &parcel);
 
@@ -112,7 +112,7 @@ bool gale_http1_send_head(struct gale_client *client, const struct gale_parcel *
 	const struct gale_generation *generation = client->exchange->generation;
 	const struct gale_head *head = parcel->head;
 	bool final = head->status >= 200;
-	struct gale_pen pen;
+	struct gale_pen pen gale_uninitialized;
 
 	if (likely(final))
 		choose_framing(client, head);
@@ -125,6 +125,8 @@ bool gale_http1_send_head(struct gale_client *client, const struct gale_parcel *
 		end_head(&pen, client);
 	else
 		gale_pen_literal(&pen, "\r\n");
+	if (parcel->body_length)
+		gale_pen_write(&pen, head->data + head->length, parcel->body_length);
 	if (!gale_pen_close(&pen, &client->conn.out))
 		return false;
 	if (unlikely(head->status == 101))
@@ -135,7 +137,7 @@ bool gale_http1_send_head(struct gale_client *client, const struct gale_parcel *
 bool gale_http1_send_body(struct gale_client *client, struct gale_message *message)
 {
 	struct gale_store *store = &gale_client_loop(client)->store;
-	struct gale_pen pen;
+	struct gale_pen pen gale_uninitialized;
 
 	if (likely(!client->chunked)) {
 		gale_chain_move(store, &client->conn.out, &message->data);

@@ -219,27 +219,15 @@ static void receive_up(struct gale_loop *loop, struct gale_port *port, struct ga
 	consume(container_of(port, struct gale_attempt, up), message);
 }
 
-static noinline bool post_up(struct gale_attempt *attempt, struct gale_message *message)
+void gale_attempt_reply(struct gale_attempt *attempt, struct gale_message *message)
 {
-	struct gale_parcel **parcel = message->heads ? &message->heads : &message->trailer;
-
-	if (*parcel) {
-		*parcel = gale_parcel_pack(attempt->loop, *parcel);
-		if (!*parcel)
-			return false;
+	if (likely(attempt->loop == attempt->home)) {
+		consume(attempt, message);
+		return;
 	}
 	attempt->up.to = attempt->home;
 	attempt->up.receive = receive_up;
 	gale_port_post(attempt->loop, &attempt->up, message);
-	return true;
-}
-
-bool gale_attempt_reply(struct gale_attempt *attempt, struct gale_message *message)
-{
-	if (unlikely(attempt->loop != attempt->home))
-		return post_up(attempt, message);
-	consume(attempt, message);
-	return true;
 }
 
 void gale_attempt_fail(struct gale_attempt *attempt, enum gale_reason reason, u8 outcome)

@@ -92,8 +92,16 @@ void gale_attempt_cancel(struct gale_attempt *attempt, enum gale_reason reason);
 /* Gives up a kept connection. */
 void gale_attempt_release(struct gale_attempt *attempt);
 
-/* For the server's side. A head or trailer can find no memory; then nothing is sent. */
-bool gale_attempt_reply(struct gale_attempt *attempt, struct gale_message *message);
+/* For the server's side. Each parcel of a reply must be packed first, which can find no memory. */
+static inline bool gale_attempt_pack(struct gale_attempt *attempt, struct gale_parcel **parcel)
+{
+	if (likely(attempt->loop == attempt->home))
+		return true;
+	*parcel = gale_parcel_pack(attempt->loop, *parcel);
+	return *parcel;
+}
+
+void gale_attempt_reply(struct gale_attempt *attempt, struct gale_message *message);
 void gale_attempt_fail(struct gale_attempt *attempt, enum gale_reason reason, u8 outcome);
 
 #endif

@@ -167,17 +167,12 @@ bool gale_link_change_role(struct gale_link *link, enum gale_role role)
 	return allowed;
 }
 
-bool gale_link_complete(struct gale_link *link, struct gale_message *message)
+void gale_link_complete(struct gale_link *link, struct gale_message *message)
 {
 	struct gale_attempt *attempt = link->first;
 	struct gale_server *server = link->server;
 	u32 lifetime = READ_ONCE(server->requests_per_link);
 
-	if (unlikely(message->trailer)) {
-		if (!gale_attempt_reply(attempt, message))
-			return false;
-		*message = (struct gale_message){};
-	}
 	if (unlikely(!gale_link_has_sent(link, attempt)))
 		link->doomed = true;
 	dequeue(link, &link->first);
@@ -191,7 +186,7 @@ bool gale_link_complete(struct gale_link *link, struct gale_message *message)
 		attempt->outcome = GALE_OUTCOME_KEPT;
 	}
 	message->events |= GALE_EVENT_DONE;
-	return gale_attempt_reply(attempt, message);
+	gale_attempt_reply(attempt, message);
 }
 
 static bool is_servers_fault(enum gale_reason reason)
@@ -430,7 +425,7 @@ static void settle(struct gale_link *link)
 void gale_link_run(struct gale_task *task)
 {
 	struct gale_link *link = container_of(task, struct gale_link, conn.task);
-	struct gale_reader reader;
+	struct gale_reader reader gale_uninitialized;
 	enum gale_reason reason;
 
 	if (!gale_reader_open(&reader, &link->conn))

@@ -51,7 +51,7 @@ struct gale_link *gale_link_inherit(struct gale_attempt *kept);
 void gale_link_receive(struct gale_link *link, struct gale_attempt *attempt,
 		       struct gale_message *message);
 /* Takes the first attempt off the queue, and sends it message with DONE. */
-bool gale_link_complete(struct gale_link *link, struct gale_message *message);
+void gale_link_complete(struct gale_link *link, struct gale_message *message);
 /* The first attempt fails for reason; those behind it are to be sent again. */
 void gale_link_close(struct gale_link *link, enum gale_reason reason);
 bool gale_link_change_role(struct gale_link *link, enum gale_role role);

@@ -58,7 +58,7 @@ static noinline enum gale_reason open_tunnel(struct gale_link *link, const struc
 	return GALE_OK;
 }
 
-static void expect_body(struct gale_link *link, const struct gale_head *head)
+static void note_final_head(struct gale_link *link, const struct gale_head *head)
 {
 	link->stage = GALE_RESPONSE_BODY;
 	link->endless = head->framing >= GALE_BODY_CHUNKED;
@@ -71,7 +71,6 @@ static void expect_body(struct gale_link *link, const struct gale_head *head)
 	link->refuses_body = head->status >= 300 || link->doomed;
 	if (unlikely(head->present & BIT(GALE_FIELD_KEEP_ALIVE)))
 		note_keep_alive(link, head);
-	gale_intake_expect(&link->intake, head->framing, head->content_length);
 }
 
 static noinline enum gale_reason malformed(struct gale_link *link, enum gale_reason cause)
@@ -86,41 +85,65 @@ static noinline enum gale_reason malformed(struct gale_link *link, enum gale_rea
 	return GALE_BAD_RESPONSE;
 }
 
+static __always_inline int end_response(struct gale_link *link, struct gale_message *message)
+{
+	struct gale_attempt *attempt = link->first;
+
+	message->events |= GALE_EVENT_END;
+	if (unlikely(!gale_link_has_sent(link, attempt) || link->tunnel) && !link->refuses_body) {
+		link->stage = GALE_RESPONSE_ENDED;
+		gale_attempt_reply(attempt, message);
+		return GALE_OK;
+	}
+	gale_link_complete(link, message);
+	/* The server has announced the close, so those behind have lost nothing. */
+	return link->doomed ? GALE_REQUEUED : GALE_OK;
+}
+
 /* These two return GALE_OK to go on, GALE_PARSE_MORE to wait, or why the link must close. */
 static int read_head(struct gale_link *link, struct gale_reader *reader)
 {
 	struct gale_attempt *attempt = link->first;
-	struct gale_parcel parcel;
+	struct gale_parcel parcel gale_uninitialized;
 	struct gale_message message = { .events = GALE_EVENT_HEAD, .heads = &parcel };
 	int result =
 		gale_intake_head(&link->intake, reader,
 				 attempt->flags & GALE_ATTEMPT_HEAD ? GALE_KIND_RESPONSE_TO_HEAD :
 								      GALE_KIND_RESPONSE,
 				 attempt->limits, &parcel);
+	bool whole = false;
 
 	if (unlikely(result != GALE_OK))
 		return result == GALE_PARSE_MORE ? result : malformed(link, result);
 	gale_count(GALE_COUNT_SERVER_MESSAGES);
 	if (likely(!(attempt->flags & GALE_ATTEMPT_PROBE)))
 		record(link, attempt, parcel.head->status);
-	if (likely(parcel.head->status >= 200))
-		expect_body(link, parcel.head);
-	else if (parcel.head->status == 101)
+	if (likely(parcel.head->status >= 200)) {
+		note_final_head(link, parcel.head);
+		whole = gale_intake_short_body(reader, &parcel);
+		if (!whole)
+			gale_intake_expect(&link->intake, parcel.head->framing,
+					   parcel.head->content_length);
+	} else if (parcel.head->status == 101) {
 		result = open_tunnel(link, parcel.head);
+	}
 	attempt->unreturned += parcel.head->length;
-	if (!result && !attempt->cancelled && !gale_attempt_reply(attempt, &message))
-		result = GALE_NO_MEMORY;
+	if (unlikely(result || !gale_attempt_pack(attempt, &message.heads)))
+		result = result ?: GALE_NO_MEMORY;
+	else if (whole)
+		result = end_response(link, &message);
+	else
+		gale_attempt_reply(attempt, &message);
 	gale_intake_release(&link->intake, link->conn.task.loop);
 	return result;
 }
 
-static int read_body(struct gale_link *link, struct gale_reader *reader)
+static noinline int read_body(struct gale_link *link, struct gale_reader *reader)
 {
 	struct gale_loop *loop = link->conn.task.loop;
 	struct gale_attempt *attempt = link->first;
+	struct gale_parcel trailer gale_uninitialized;
 	struct gale_message message = {};
-	struct gale_parcel trailer;
-	bool passed = true;
 	int result = gale_intake_body(&link->intake, reader, room_for(attempt), attempt->limits,
 				      &message.data, &trailer);
 
@@ -129,28 +152,21 @@ static int read_body(struct gale_link *link, struct gale_reader *reader)
 		gale_chain_clear(&loop->store, &message.data);
 	if (message.data.bytes)
 		message.events = GALE_EVENT_DATA;
-	if (result != GALE_OK) {
-		if (message.events)
-			gale_attempt_reply(attempt, &message);
-		if (result != GALE_PARSE_MORE)
-			return malformed(link, result);
-		return reader->eof && !reader->available ? GALE_RESPONSE_CUT : GALE_PARSE_MORE;
+	if (unlikely(trailer.head)) {
+		message.trailer = &trailer;
+		if (!gale_attempt_pack(attempt, &message.trailer))
+			result = GALE_NO_MEMORY;
 	}
-	message.events |= GALE_EVENT_END;
-	message.trailer = trailer.head ? &trailer : NULL;
-	if (likely(gale_link_has_sent(link, attempt) && !link->tunnel) || link->refuses_body) {
-		passed = gale_link_complete(link, &message);
-		/* The server has announced the close, so those behind have lost nothing. */
-		if (unlikely(link->doomed))
-			result = GALE_REQUEUED;
-	} else if ((passed = gale_attempt_reply(attempt, &message))) {
-		link->stage = GALE_RESPONSE_ENDED;
-	}
-	gale_intake_release(&link->intake, loop);
-	if (likely(passed))
+	if (result == GALE_OK) {
+		result = end_response(link, &message);
+		gale_intake_release(&link->intake, loop);
 		return result;
-	gale_chain_clear(&loop->store, &message.data);
-	return GALE_NO_MEMORY;
+	}
+	if (message.events)
+		gale_attempt_reply(attempt, &message);
+	if (result != GALE_PARSE_MORE)
+		return malformed(link, result);
+	return reader->eof && !reader->available ? GALE_RESPONSE_CUT : GALE_PARSE_MORE;
 }
 
 enum gale_reason gale_link_read(struct gale_link *link, struct gale_reader *reader)
