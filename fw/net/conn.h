@@ -30,6 +30,7 @@ struct gale_conn {
 	u32 unacked; /* those of them that it still holds */
 	u32 pinned; /* the memory that they pin */
 	u32 charged; /* for the socket's queues */
+	u16 segment_size; /* TCP's own guess at the peer's, while the reader has replaced that */
 
 	/* As of the last time that the socket was locked. */
 	bool unread; /* bytes wait in it */

@@ -2,6 +2,8 @@
 #include "fw/net/compat.h"
 #include "fw/net/reader.h"
 
+#define LONG_SEGMENT (SZ_16K + 1)
+
 bool gale_reader_open(struct gale_reader *reader, struct gale_conn *conn)
 {
 	struct sock *sk = conn->sk;
@@ -27,15 +29,29 @@ bool gale_reader_open(struct gale_reader *reader, struct gale_conn *conn)
 	return true;
 }
 
-void gale_reader_close(struct gale_reader *reader)
+/*
+ * TCP acknowledges at once whatever is longer than the peer's segments. Between messages it is
+ * told that they are long, so a message of a few segments is treated like one of a single one.
+ */
+void gale_reader_close(struct gale_reader *reader, enum gale_ack ack)
 {
 	struct gale_conn *conn = reader->conn;
+	struct inet_connection_sock *icsk = inet_csk(conn->sk);
 	u32 consumed = reader->position - tcp_sk(conn->sk)->copied_seq;
 
+	if (unlikely(icsk->icsk_ack.rcv_mss != LONG_SEGMENT) || !conn->segment_size)
+		conn->segment_size = icsk->icsk_ack.rcv_mss;
+	if (unlikely(reader->available || conn->segment_size > LONG_SEGMENT))
+		ack = GALE_ACK_PROMPTLY;
+	icsk->icsk_ack.rcv_mss = ack == GALE_ACK_WITH_REPLY ? LONG_SEGMENT : conn->segment_size;
 	if (consumed) {
 		tcp_read_done(conn->sk, consumed);
 		conn->task.loop->effort += consumed / SZ_8K;
 		gale_count_add(conn->ops->rx_bytes, consumed);
+	}
+	if (ack != GALE_ACK_PROMPTLY) {
+		icsk->icsk_ack.rcv_mss = LONG_SEGMENT;
+		icsk->icsk_ack.last_seg_size = 0;
 	}
 	gale_conn_unlock(conn);
 }

@@ -5,6 +5,13 @@
 
 #include "fw/net/conn.h"
 
+/* When what was read is acknowledged. A pure ACK costs more than all of HTTP for a request. */
+enum gale_ack {
+	GALE_ACK_PROMPTLY, /* in the middle of a message, as TCP does by itself */
+	GALE_ACK_PER_READ, /* between messages, with more to come */
+	GALE_ACK_WITH_REPLY, /* the peer has said all; the next write or TCP's timer does it */
+};
+
 struct gale_reader {
 	struct gale_conn *conn;
 	u32 available;
@@ -25,7 +32,7 @@ struct gale_reader {
 
 /* Fails as gale_conn_lock() does. Opening also has the loop try again what could not be sent. */
 bool gale_reader_open(struct gale_reader *reader, struct gale_conn *conn);
-void gale_reader_close(struct gale_reader *reader);
+void gale_reader_close(struct gale_reader *reader, enum gale_ack ack);
 bool gale_reader_find(struct gale_reader *reader);
 /* Copies bytes, at most those available, without consuming them. */
 bool gale_reader_copy(const struct gale_reader *reader, u8 *to, u32 length);

@@ -267,6 +267,14 @@ static void read_input(struct gale_client *client, struct gale_reader *reader)
 	}
 }
 
+static enum gale_ack ack_for(const struct gale_client *client)
+{
+	if (likely(client->phase == GALE_CLIENT_WAITING))
+		return GALE_ACK_WITH_REPLY;
+	return client->phase == GALE_CLIENT_HEAD && !client->intake.gather ? GALE_ACK_PER_READ :
+									     GALE_ACK_PROMPTLY;
+}
+
 static void client_run(struct gale_task *task)
 {
 	struct gale_client *client = container_of(task, struct gale_client, conn.task);
@@ -276,7 +284,7 @@ static void client_run(struct gale_task *task)
 		return;
 	if (takes_input(client))
 		read_input(client, &reader);
-	gale_reader_close(&reader);
+	gale_reader_close(&reader, ack_for(client));
 	if (likely(gale_service() != GALE_STOPPING))
 		settle(client);
 	else if (client->exchange)

@@ -422,6 +422,13 @@ static void settle(struct gale_link *link)
 		settle_busy(link);
 }
 
+static enum gale_ack ack_for(const struct gale_link *link)
+{
+	if (link->stage != GALE_RESPONSE_HEAD || link->intake.gather)
+		return GALE_ACK_PROMPTLY;
+	return link->first ? GALE_ACK_PER_READ : GALE_ACK_WITH_REPLY;
+}
+
 void gale_link_run(struct gale_task *task)
 {
 	struct gale_link *link = container_of(task, struct gale_link, conn.task);
@@ -431,7 +438,7 @@ void gale_link_run(struct gale_task *task)
 	if (!gale_reader_open(&reader, &link->conn))
 		return;
 	reason = gale_link_read(link, &reader);
-	gale_reader_close(&reader);
+	gale_reader_close(&reader, ack_for(link));
 	if (likely(!reason))
 		settle(link);
 	else
