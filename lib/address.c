@@ -125,6 +125,16 @@ int gale_endpoint_format(char text[GALE_ENDPOINT_TEXT], const struct gale_endpoi
 	return snprintf(text, GALE_ENDPOINT_TEXT, "[%s]:%u", address, endpoint->port);
 }
 
+u32 gale_address_spell(u8 out[GALE_SPELLING_SIZE], const struct gale_address *address, u32 bits)
+{
+	u32 length = 0, first = gale_address_is_v4(address) ? GALE_V4_PREFIX_BITS : 0;
+
+	out[length++] = first;
+	for (u32 bit = first; bit < bits; bit++)
+		out[length++] = address->bytes[bit / 8] >> (7 - bit % 8) & 1;
+	return length;
+}
+
 void gale_cidr_mask(struct gale_cidr *network)
 {
 	size_t next = network->bits / 8;

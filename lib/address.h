@@ -40,6 +40,13 @@ bool gale_address_parse(struct gale_address *address, const char *text, size_t l
 int gale_address_format(char text[GALE_ADDRESS_TEXT], const struct gale_address *address);
 int gale_endpoint_format(char text[GALE_ENDPOINT_TEXT], const struct gale_endpoint *endpoint);
 
+#define GALE_SPELLING_SIZE 129
+/*
+ * Writes the family, and then a byte for each of the first bits of an address, so that a network
+ * is a prefix of its addresses. Returns the length.
+ */
+u32 gale_address_spell(u8 out[GALE_SPELLING_SIZE], const struct gale_address *address, u32 bits);
+
 /* Clears the bits of base that lie behind the prefix. */
 void gale_cidr_mask(struct gale_cidr *network);
 /* A network holds addresses of its own family only: ::/0 has no IPv4 address. */

@@ -3,6 +3,7 @@
 
 #include <linux/ctype.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #define ESCAPE_LENGTH 3
 
@@ -11,6 +12,8 @@ struct window {
 	u8 *out;
 	u32 skip, size;
 	u32 taken;
+	bool keeps_escapes;
+	bool saw_dots;
 };
 
 u32 gale_path_length(const u8 *target, u32 length)
@@ -68,6 +71,21 @@ static void take(struct window *window, u8 byte)
 	window->taken++;
 }
 
+/* Takes as many decoded bytes as the segment has, and its slash. */
+static void take_segment(struct window *window, const u8 *path, u32 end, u32 bytes)
+{
+	while (bytes--) {
+		u32 raw = end;
+		u8 byte = decode_backwards(path, &end);
+
+		if (!window->keeps_escapes)
+			take(window, byte);
+		while (window->keeps_escapes && raw > end)
+			take(window, path[--raw]);
+	}
+	take(window, '/');
+}
+
 /* From the end, ".." is only a count of segments to drop, so no stack is needed. */
 static void walk_backwards(const u8 *path, u32 end, struct window *window)
 {
@@ -86,14 +104,13 @@ static void walk_backwards(const u8 *path, u32 end, struct window *window)
 		}
 		if (bytes == dots && dots <= 2) {
 			to_drop += dots == 2;
+			window->saw_dots |= dots > 0;
 			if (!window->taken)
 				take(window, '/');
 		} else if (to_drop) {
 			to_drop--;
 		} else {
-			while (bytes--)
-				take(window, decode_backwards(path, &segment_end));
-			take(window, '/');
+			take_segment(window, path, segment_end, bytes);
 		}
 	} while (end);
 }
@@ -111,4 +128,22 @@ void gale_path_normalize(const u8 *path, u32 length, u32 skip, u8 *out, u32 size
 	struct window window = { .out = out, .skip = skip, .size = size };
 
 	walk_backwards(path, length, &window);
+}
+
+bool gale_path_has_dots(const u8 *path, u32 length)
+{
+	struct window window = {};
+
+	if (!gale_path_is_plain(path, length))
+		walk_backwards(path, length, &window);
+	return window.saw_dots;
+}
+
+u32 gale_path_resolve(const u8 *path, u32 length, u8 *out)
+{
+	struct window window = { .out = out, .size = length + 1, .keeps_escapes = true };
+
+	walk_backwards(path, length, &window);
+	memmove(out, out + window.size - window.taken, window.taken);
+	return window.taken;
 }

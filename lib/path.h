@@ -19,6 +19,10 @@ u32 gale_path_normal_length(const u8 *path, u32 length);
  * path can so be had in a small buffer.
  */
 void gale_path_normalize(const u8 *path, u32 length, u32 skip, u8 *out, u32 size);
+/* Whether a segment is "." or "..", however it is written. */
+bool gale_path_has_dots(const u8 *path, u32 length);
+/* As the normal form, but the segments keep their escapes. out has length + 1 bytes. */
+u32 gale_path_resolve(const u8 *path, u32 length, u8 *out);
 /* Returns the decoded byte at *position, and moves that behind it. A broken escape is text. */
 u8 gale_path_decode(const u8 *path, u32 length, u32 *position);
 

@@ -31,6 +31,10 @@
 	X(BAD_CHUNK, bad_chunk, 400, "a chunk is malformed") \
 	X(REQUEST_CUT, request_cut, 400, "the client closed in the middle of a request") \
 	X(CONNECT_METHOD, connect_method, 501, "CONNECT is not supported") \
+	X(BAD_PROXY_HEADER, bad_proxy_header, 0, "the PROXY protocol header is missing or malformed") \
+	X(BAD_REWRITE, bad_rewrite, 400, "the rewritten path would have a . or .. segment") \
+	X(BLOCKED, blocked, 403, "a rule of an http_chain blocks the request") \
+	X(NO_ROUTE, no_route, 404, "no vhost, location or group takes the request") \
 	X(TARGET_TOO_LONG, target_too_long, 414, "the request line is over http_max_header_list_size") \
 	X(HEAD_TOO_LARGE, head_too_large, 431, "the head is over http_max_header_list_size") \
 	X(TOO_MANY_FIELDS, too_many_fields, 431, "the head has more headers than http_header_cnt") \

@@ -20,9 +20,11 @@ bool gale_block_preset_one(struct gale_loader *loader, const struct gale_directi
 	struct gale_word value = { .place = loader->root.place,
 				   .text = directive->preset,
 				   .length = strlen(directive->preset) };
-	struct gale_entry entry = {
-		.directive = directive, .place = value.place, .values = &value, .value_count = 1
-	};
+	struct gale_entry entry = { .directive = directive,
+				    .place = value.place,
+				    .parent = &loader->root,
+				    .values = &value,
+				    .value_count = 1 };
 
 	return parse_entry(loader, &entry, homes);
 }

@@ -46,26 +46,74 @@ static bool read_listen_address(struct gale_loader *loader, const struct gale_wo
 	return gale_read_endpoint(loader, word, &listen->at);
 }
 
+/* The first entry with a name has the name's bit as its object. */
+static bool name_listener(struct gale_loader *loader, struct gale_entry *entry,
+			  const struct gale_word *name, struct gale_listen_config *listen)
+{
+	const struct gale_entry *first =
+		gale_trie_find(&loader->listener_names, name->text, name->length);
+
+	listen->name = gale_check_name(loader, name) ? gale_keep_word(loader, name) : NULL;
+	if (!listen->name)
+		return false;
+	if (first) {
+		listen->name_bit = *(const u64 *)first->object;
+		return true;
+	}
+	if (loader->listener_name_count == GALE_MAX_LISTENER_NAMES)
+		return gale_refuse(loader, &name->place, "more than %u names of listeners",
+				   GALE_MAX_LISTENER_NAMES);
+	listen->name_bit = 1ULL << loader->listener_name_count++;
+	entry->object = &listen->name_bit;
+	return gale_register(loader, &loader->listener_names, name->text, name->length, entry,
+			     name->text);
+}
+
+static const struct gale_entry *latest(const struct gale_loader *loader, const char *name)
+{
+	return loader->latest[gale_directive_find(name, GALE_IN_TOP) - gale_directives];
+}
+
+static bool read_listen_options(struct gale_loader *loader, struct gale_entry *entry,
+				struct gale_listen_config *listen)
+{
+	struct gale_option options[] = {
+		{ .key = "proto=" },
+		{ .key = "proxy_protocol" },
+		{ .key = "name=" },
+	};
+	const struct gale_word *proto = &options[0].value, *name = &options[2].value;
+
+	if (!gale_read_options(loader, entry, 1, options, ARRAY_SIZE(options)))
+		return false;
+	if (proto->text && !gale_word_equals(proto, "http"))
+		return gale_refuse(loader, &proto->place,
+				   "proto " GALE_QUOTED " is not supported; only http is",
+				   proto->text);
+	listen->proxy_protocol = options[1].value.text;
+	if (listen->proxy_protocol && !latest(loader, "trusted_proxies"))
+		return gale_refuse(
+			loader, &entry->place,
+			"proxy_protocol needs trusted_proxies, which says who may send the header");
+	return !name->text || name_listener(loader, entry, name, listen);
+}
+
 bool gale_parse_listen(struct gale_loader *loader, struct gale_entry *entry, void *field)
 {
-	struct gale_option proto = { .key = "proto=" };
 	struct gale_listen_config *listen;
 
 	if (loader->listens.count == GALE_MAX_LISTENS)
 		return gale_refuse(loader, &entry->place, "more than %u listeners",
 				   GALE_MAX_LISTENS);
 	listen = gale_vector_push(loader, &loader->listens, sizeof(*listen));
-	if (!listen || !read_listen_address(loader, entry->values, listen) ||
-	    !gale_read_options(loader, entry, 1, &proto, 1))
+	if (!listen)
 		return false;
-	if (proto.value.text && !gale_word_equals(&proto.value, "http"))
-		return gale_refuse(loader, &proto.value.place,
-				   "proto " GALE_QUOTED " is not supported; only http is",
-				   proto.value.text);
-	listen->file = gale_keep_copy(loader, entry->place.file, strlen(entry->place.file));
+	listen->file = entry->place.file;
 	listen->line = entry->place.line;
 	listen->column = entry->place.column;
-	return listen->file && check_overlaps(loader, entry->values, listen);
+	return read_listen_address(loader, entry->values, listen) &&
+	       read_listen_options(loader, entry, listen) &&
+	       check_overlaps(loader, entry->values, listen);
 }
 
 bool gale_parse_trusted_proxies(struct gale_loader *loader, struct gale_entry *entry, void *field)
@@ -108,8 +156,7 @@ bool gale_parse_via(struct gale_loader *loader, struct gale_entry *entry, void *
 
 static bool finish_trusted_proxies(struct gale_loader *loader)
 {
-	const struct gale_entry *header =
-		loader->latest[gale_directive_find("client_ip_header") - gale_directives];
+	const struct gale_entry *header = latest(loader, "client_ip_header");
 	struct gale_cidr_set *set = &loader->config->trusted_proxies;
 
 	if (!loader->trusted_proxies.count)
@@ -126,7 +173,7 @@ bool gale_clients_finish(struct gale_loader *loader, const struct gale_homes *ho
 	struct gale_config *config = loader->config;
 
 	if (!loader->listens.count &&
-	    !gale_block_preset_one(loader, gale_directive_find("listen"), homes))
+	    !gale_block_preset_one(loader, gale_directive_find("listen", GALE_IN_TOP), homes))
 		return false;
 	config->listen_count = loader->listens.count;
 	config->listens = gale_keep_copy(loader, loader->listens.items,

@@ -6,6 +6,7 @@
 #include "fw/config/block.h"
 
 #define GALE_MAX_LISTENS 1024
+#define GALE_MAX_LISTENER_NAMES 64
 #define GALE_MAX_FIELD_NAME 128
 
 gale_parse_fn gale_parse_listen, gale_parse_trusted_proxies, gale_parse_client_ip_header;

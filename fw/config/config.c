@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/config/config.h"
 
+#include <linux/string.h>
+
+#include "fw/config/chains.h"
 #include "fw/config/clients.h"
 #include "fw/config/groups.h"
 #include "fw/config/health.h"
 #include "fw/config/syntax.h"
+#include "fw/config/vhosts.h"
 
 static bool begin(struct gale_loader *loader)
 {
+	const char *path = loader->root.place.file;
 	struct gale_arena arena = {};
 
 	loader->config =
@@ -15,6 +20,10 @@ static bool begin(struct gale_loader *loader)
 	if (!loader->config)
 		return false;
 	loader->config->arena = arena;
+	path = gale_keep_copy(loader, path, strlen(path));
+	if (!path)
+		return false;
+	loader->root.place.file = path;
 	loader->warnings_end = &loader->config->warnings;
 	loader->latest = gale_scratch(loader, gale_directive_count * sizeof(*loader->latest));
 	loader->top_group = gale_scratch(loader, sizeof(*loader->top_group));
@@ -23,14 +32,20 @@ static bool begin(struct gale_loader *loader)
 
 static bool build(struct gale_loader *loader)
 {
+	struct gale_site_draft top = { .site = &loader->config->top };
 	struct gale_homes homes = { {
 		[GALE_HOME_CONFIG] = loader->config,
 		[GALE_HOME_GROUP] = loader->top_group,
+		[GALE_HOME_SITE] = &top,
 	} };
 
+	top.site->group = GALE_NO_GROUP;
+	top.site->backup_group = GALE_NO_GROUP;
+	top.site->place = loader->root.place;
 	return gale_block_preset(loader, &homes) &&
 	       gale_block_parse(loader, &loader->root, &homes) &&
-	       gale_clients_finish(loader, &homes) && gale_groups_finish(loader) &&
+	       gale_clients_finish(loader, &homes) && gale_chains_finish(loader) &&
+	       gale_vhosts_finish(loader, &top) && gale_groups_finish(loader) &&
 	       gale_health_checks_finish(loader);
 }
 

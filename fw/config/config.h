@@ -5,7 +5,7 @@
 
 #include <linux/types.h>
 
-#include "fw/config/arena.h"
+#include "fw/config/routing.h"
 #include "fw/http/head.h"
 #include "lib/address.h"
 
@@ -17,13 +17,11 @@
 struct gale_listen_config {
 	struct gale_endpoint at;
 	bool any; /* a bare port: IPv4 and, where the host has it, IPv6 */
+	bool proxy_protocol;
+	const char *name; /* or NULL; several may share one */
+	u64 name_bit; /* one for each name; 0 without a name */
 	const char *file;
 	u32 line, column;
-};
-
-/* Status codes from first to last. */
-struct gale_status_range {
-	u16 first, last;
 };
 
 struct gale_health_config {
@@ -48,6 +46,7 @@ struct gale_queue_config {
 	u32 forward_retries;
 	u32 max_streams;
 	bool retry_nonidempotent;
+	u8 proxy_protocol; /* the version to send, or 0 */
 	u32 failover_count;
 	struct gale_failover_config failovers[GALE_MAX_FAILOVERS];
 };
@@ -98,7 +97,7 @@ struct gale_config {
 	u32 listen_count;
 	const struct gale_group_config *groups;
 	u32 group_count;
-	u32 default_group; /* an index into groups */
+	u32 default_group; /* an index into groups, or GALE_NO_GROUP */
 	u32 keepalive_timeout, header_timeout, body_timeout, send_timeout, ws_timeout;
 	u32 grace_shutdown_time;
 	u32 max_head_size, max_fields;
@@ -106,6 +105,11 @@ struct gale_config {
 	struct gale_cidr_set trusted_proxies;
 	const char *client_ip_header; /* in lower case; NULL: X-Forwarded-For */
 	const char *via;
+	struct gale_site top; /* serves what no vhost claims */
+	struct gale_pattern_set server_names; /* of struct gale_claim */
+	const struct gale_rule_chain *main_chain; /* or NULL */
+	bool routed; /* false: every request goes to top.group as it is */
+	bool uses_request_id;
 	const struct gale_config_warning *warnings;
 	struct gale_arena arena; /* holds all of the above */
 };

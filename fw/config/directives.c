@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/config/directives.h"
 
-#include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "fw/config/chains.h"
 #include "fw/config/clients.h"
 #include "fw/config/groups.h"
+#include "fw/config/header_rules.h"
 #include "fw/config/health.h"
 #include "fw/config/nonidempotent.h"
+#include "fw/config/replies.h"
 #include "fw/config/values.h"
+#include "fw/config/vhosts.h"
 
 #define LONGEST_NAME 32
 
@@ -19,18 +22,26 @@
 #define GROUP(member) WHOLE_GROUP, .offset = offsetof(struct gale_group_draft, config.member)
 #define WHOLE_HEALTH .scopes = GALE_IN_HEALTH, .home = GALE_HOME_HEALTH
 #define HEALTH(member) WHOLE_HEALTH, .offset = offsetof(struct gale_health_config, member)
+#define SITE .scopes = GALE_IN_TOP | GALE_IN_VHOST | GALE_IN_LOCATION, .home = GALE_HOME_SITE
+#define VHOST .scopes = GALE_IN_VHOST, .home = GALE_HOME_SITE
 
 #define ANY U32_MAX
 #define TAKES(text, least, most, parser) \
 	.usage = text, .min_values = least, .max_values = most, .parse = parser
 #define NUMBER(least, most) TAKES("N", 1, 1, gale_parse_number), .min = least, .max = most
 #define TIME(least) TAKES("TIME", 1, 1, gale_parse_time), .min = least, .max = GALE_MAX_TIME
+#define HEADER_RULE(text, least, kind) \
+	TAKES(text, least, 2, gale_parse_header_rule), SITE, .repeats = true, .variant = kind
+#define RULE(text, count, field) \
+	TAKES(text, count, count, gale_parse_rule), .scopes = GALE_IN_CHAIN, \
+	.home = GALE_HOME_CHAIN, .repeats = true, .variant = GALE_RULE_##field
 
 const struct gale_directive gale_directives[] = {
-	{ "include", TAKES("PATH", 1, 1, NULL), .scopes = ANY, .repeats = true,
+	{ "include", TAKES("PATH", 1, 1, NULL), .scopes = GALE_ANYWHERE, .repeats = true,
 	  .help = "Reads another file in this place." },
 
-	{ "listen", TAKES("[ADDR:]PORT [proto=http]", 1, ANY, gale_parse_listen),
+	{ "listen", TAKES("[ADDR:]PORT [proto=http] [proxy_protocol] [name=NAME]", 1, ANY,
+			  gale_parse_listen),
 	  .scopes = GALE_IN_TOP, .repeats = true, .preset = "80",
 	  .help = "Accepts clients. A bare port is every IPv4 and IPv6 address." },
 	{ "keepalive_timeout", TIME(1), CONFIG(keepalive_timeout), .preset = "75s",
@@ -101,6 +112,9 @@ const struct gale_directive gale_directives[] = {
 	{ "server_failover_http", TAKES("CODE COUNT TIME", 3, 3, gale_parse_failover),
 	  WHOLE_GROUP, .repeats = true,
 	  .help = "Takes a server out after COUNT responses with this status within TIME." },
+	{ "server_proxy_protocol", TAKES("[v1|v2|off]", 0, 1, gale_parse_server_proxy_protocol),
+	  GROUP(queue.proxy_protocol), .preset = "off",
+	  .help = "Starts each connection with a PROXY header; v1 if no version is given." },
 	{ "health", TAKES("NAME|off", 1, 1, gale_parse_health), GROUP(health), .preset = "off",
 	  .help = "Probes each server with this health_check." },
 
@@ -124,15 +138,72 @@ const struct gale_directive gale_directives[] = {
 	  .help = "Passes in a row that bring a server back." },
 	{ "fall", NUMBER(1, 1000), HEALTH(fall), .preset = "3",
 	  .help = "Failures in a row that take a server out." },
+
+	{ "vhost", TAKES("NAME", 1, 1, gale_parse_vhost), .declare = gale_declare_vhost,
+	  .scopes = GALE_IN_TOP, .opens = GALE_IN_VHOST, .repeats = true,
+	  .help = "A site, chosen by the request's host or by a chain." },
+	{ "server_name", TAKES("[HOST...]", 0, ANY, gale_parse_server_name), VHOST, .repeats = true,
+	  .help = "The hosts that the vhost claims. Without this line, its own name." },
+	{ "listeners", TAKES("NAME...", 1, ANY, gale_parse_listeners), VHOST,
+	  .help = "Limits the vhost to the listeners of these names." },
+	{ "location", TAKES("eq|prefix|suffix|* PATH", 1, 2, gale_parse_location),
+	  .scopes = GALE_IN_TOP | GALE_IN_VHOST, .opens = GALE_IN_LOCATION, .home = GALE_HOME_SITE,
+	  .repeats = true,
+	  .help = "Settings for some paths." },
+	{ "proxy_pass", TAKES("GROUP [backup=GROUP]", 1, 2, gale_parse_proxy_pass), SITE,
+	  .help = "Forwards to a group, or to the backup while the first has no server up." },
+	{ "return", TAKES("CODE [URL|TEXT|file=PATH]", 1, 2, gale_parse_return), SITE,
+	  .help = "Answers without a server." },
+	{ "rewrite_prefix", TAKES("FROM TO", 2, 2, gale_parse_rewrite_prefix), SITE,
+	  .help = "Replaces the start of the path that the server gets." },
+	{ "req_hdr_add", HEADER_RULE("NAME VALUE", 2, 0),
+	  .help = "Adds a header to the request." },
+	{ "req_hdr_set", HEADER_RULE("NAME [VALUE]", 1, GALE_HEADER_SET),
+	  .help = "Replaces a header of the request. With no value, deletes it." },
+	{ "resp_hdr_add", HEADER_RULE("NAME VALUE", 2, GALE_HEADER_RESPONSE),
+	  .help = "Adds a header to the response." },
+	{ "resp_hdr_set", HEADER_RULE("NAME [VALUE]", 1, GALE_HEADER_RESPONSE | GALE_HEADER_SET),
+	  .help = "Replaces a header of the response. With no value, deletes it." },
+	{ "response_body", TAKES("CODE FILE", 2, 2, gale_parse_response_body), SITE, .repeats = true,
+	  .help = "The body of Gale's own responses with this status." },
+
+	{ "http_chain", TAKES("[NAME]", 0, 1, gale_parse_chain), .declare = gale_declare_chain,
+	  .scopes = GALE_IN_TOP, .opens = GALE_IN_CHAIN, .repeats = true,
+	  .help = "Rules, of which the first match wins. Requests enter the chain with no name." },
+	{ "uri", RULE("==|!= PATTERN -> ACTION", 4, URI),
+	  .help = "Matches the normalised path." },
+	{ "host", RULE("==|!= PATTERN -> ACTION", 4, HOST),
+	  .help = "Matches the host, without its port and in any case." },
+	{ "method", RULE("==|!= METHOD -> ACTION", 4, METHOD),
+	  .help = "Matches the method, in any case." },
+	{ "scheme", RULE("==|!= http|https -> ACTION", 4, SCHEME),
+	  .help = "Matches the scheme that the client used." },
+	{ "port", RULE("==|!= PORT -> ACTION", 4, PORT),
+	  .help = "Matches the listener's port." },
+	{ "ip", RULE("==|!= CIDR -> ACTION", 4, IP),
+	  .help = "Matches the client's address." },
+	{ "mark", RULE("==|!= N -> ACTION", 4, MARK),
+	  .help = "Matches the netfilter mark, in decimal or as 0x1f." },
+	{ "hdr", RULE("NAME ==|!= PATTERN -> ACTION", 5, HEADER),
+	  .help = "Matches the value of any header of that name." },
+	{ "cookie", RULE("NAME ==|!= PATTERN -> ACTION", 5, COOKIE),
+	  .help = "Matches the value of the first cookie of that name." },
+	{ "->", RULE("ACTION", 1, ALWAYS),
+	  .help = "Matches every request." },
 };
 /* clang-format on */
 
 const u32 gale_directive_count = ARRAY_SIZE(gale_directives);
 
-const struct gale_directive *gale_directive_find(const char *name)
+u32 gale_scope_of(const struct gale_entry *block)
+{
+	return block->directive ? block->directive->opens : GALE_IN_TOP;
+}
+
+const struct gale_directive *gale_directive_find(const char *name, u32 scopes)
 {
 	for (u32 i = 0; i < gale_directive_count; i++)
-		if (!strcmp(gale_directives[i].name, name))
+		if (gale_directives[i].scopes & scopes && !strcmp(gale_directives[i].name, name))
 			return &gale_directives[i];
 	return NULL;
 }
@@ -149,7 +220,7 @@ static u32 edit_distance(const char *typed, const char *known)
 		u8 diagonal = row[0]++;
 
 		for (u32 i = 1; i <= typed_length; i++) {
-			u8 changed = diagonal + (tolower((u8)typed[i - 1]) != *known);
+			u8 changed = diagonal + (gale_ascii_lower(typed[i - 1]) != *known);
 			u8 moved = min(row[i], row[i - 1]) + 1;
 
 			diagonal = row[i];
@@ -159,7 +230,7 @@ static u32 edit_distance(const char *typed, const char *known)
 	return row[typed_length];
 }
 
-const struct gale_directive *gale_directive_nearest(const char *name)
+const struct gale_directive *gale_directive_nearest(const char *name, u32 scopes)
 {
 	const struct gale_directive *nearest = NULL;
 	u32 least = U32_MAX;
@@ -170,7 +241,7 @@ const struct gale_directive *gale_directive_nearest(const char *name)
 		u32 distance = 1000 * edit_distance(name, known) /
 			       max_t(u32, strlen(known), strnlen(name, LONGEST_NAME));
 
-		if (distance < least) {
+		if (gale_directives[i].scopes & scopes && distance < least) {
 			least = distance;
 			nearest = &gale_directives[i];
 		}
@@ -182,7 +253,7 @@ const char *gale_scopes_format(char text[GALE_SCOPES_TEXT], u32 scopes)
 {
 	int length = 0;
 
-	if (scopes == ANY)
+	if (scopes == GALE_ANYWHERE)
 		return "anywhere";
 	if (scopes & GALE_IN_TOP)
 		length = snprintf(text, GALE_SCOPES_TEXT, "top level");

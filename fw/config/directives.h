@@ -8,12 +8,18 @@
 #define GALE_IN_TOP BIT(0)
 #define GALE_IN_GROUP BIT(1)
 #define GALE_IN_HEALTH BIT(2)
+#define GALE_IN_VHOST BIT(3)
+#define GALE_IN_LOCATION BIT(4)
+#define GALE_IN_CHAIN BIT(5)
+#define GALE_ANYWHERE U32_MAX
 
 /* The structures that a block's settings go into. */
 enum gale_home {
 	GALE_HOME_CONFIG, /* struct gale_config */
 	GALE_HOME_GROUP, /* struct gale_group_draft */
 	GALE_HOME_HEALTH, /* struct gale_health_config */
+	GALE_HOME_SITE, /* struct gale_site_draft */
+	GALE_HOME_CHAIN, /* struct gale_chain_draft */
 	GALE_HOME_COUNT
 };
 
@@ -34,6 +40,7 @@ struct gale_directive {
 	gale_parse_fn *parse;
 	enum gale_home home;
 	size_t offset;
+	u32 variant; /* tells apart the rows that share a parser */
 	u64 min, max; /* of a number, time or size */
 };
 
@@ -42,8 +49,10 @@ extern const u32 gale_directive_count;
 
 #define GALE_SCOPES_TEXT 80
 
-const struct gale_directive *gale_directive_find(const char *name);
-const struct gale_directive *gale_directive_nearest(const char *name);
+/* The scope inside a block, or at the root. */
+u32 gale_scope_of(const struct gale_entry *block);
+const struct gale_directive *gale_directive_find(const char *name, u32 scopes);
+const struct gale_directive *gale_directive_nearest(const char *name, u32 scopes);
 const char *gale_scopes_format(char text[GALE_SCOPES_TEXT], u32 scopes);
 
 #endif

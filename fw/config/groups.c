@@ -38,6 +38,31 @@ static struct gale_entry *find_default(struct gale_loader *loader)
 	return gale_trie_find(&loader->group_names, DEFAULT_GROUP, strlen(DEFAULT_GROUP));
 }
 
+u32 gale_default_group(struct gale_loader *loader, bool used)
+{
+	struct gale_entry *entry = find_default(loader);
+
+	if (!entry)
+		return GALE_NO_GROUP;
+	entry->used |= used;
+	return ((struct gale_group_draft *)entry->object)->index;
+}
+
+bool gale_resolve_group(struct gale_loader *loader, const struct gale_word *name, u32 *index)
+{
+	const struct gale_entry *entry;
+
+	if (strchr(name->text, ':'))
+		return gale_refuse(loader, &name->place,
+				   GALE_QUOTED
+				   " is not a group's name; addresses go into a srv_group",
+				   name->text);
+	entry = gale_resolve(loader, &loader->group_names, name, "srv_group");
+	if (entry)
+		*index = ((struct gale_group_draft *)entry->object)->index;
+	return entry;
+}
+
 static bool refuse_two_defaults(struct gale_loader *loader, const struct gale_entry *entry)
 {
 	return gale_refuse(
@@ -129,7 +154,6 @@ bool gale_parse_server(struct gale_loader *loader, struct gale_entry *entry, voi
 			GALE_QUOTED
 			" is no server's address; for this host, write 127.0.0.1 or [::1]",
 			entry->values->text);
-	/* A vector's old copies stay, so the key does. */
 	return read_server_options(loader, entry, server) &&
 	       gale_register(loader, &group->addresses, &server->at, sizeof(server->at), entry,
 			     entry->values->text);
@@ -224,6 +248,22 @@ bool gale_parse_failover(struct gale_loader *loader, struct gale_entry *entry, v
 	return true;
 }
 
+bool gale_parse_server_proxy_protocol(struct gale_loader *loader, struct gale_entry *entry,
+				      void *field)
+{
+	u8 *version = field;
+
+	if (!entry->value_count || gale_word_equals(entry->values, "v1"))
+		*version = 1;
+	else if (gale_word_equals(entry->values, "v2"))
+		*version = 2;
+	else if (gale_word_equals(entry->values, "off"))
+		*version = 0;
+	else
+		return gale_refuse_value(loader, entry, entry->values);
+	return true;
+}
+
 static bool finish_group(struct gale_loader *loader, const struct gale_group_draft *draft,
 			 struct gale_group_config *group)
 {
@@ -248,16 +288,10 @@ static bool finish_group(struct gale_loader *loader, const struct gale_group_dra
 bool gale_groups_finish(struct gale_loader *loader)
 {
 	struct gale_group_draft **drafts = loader->groups.items;
-	struct gale_entry *fallback = find_default(loader);
 	struct gale_config *config = loader->config;
 	struct gale_group_config *groups;
 
-	if (!fallback)
-		return gale_refuse(
-			loader, &loader->root.place,
-			"no server takes the requests: add a top-level server line, or srv_group default");
-	fallback->used = true;
-	config->default_group = ((struct gale_group_draft *)fallback->object)->index;
+	config->default_group = gale_default_group(loader, false);
 	groups = gale_keep(loader, loader->groups.count * sizeof(*groups));
 	if (!groups)
 		return false;

@@ -21,7 +21,11 @@ struct gale_group_draft {
 bool gale_declare_group(struct gale_loader *loader, struct gale_entry *entry);
 bool gale_declare_server(struct gale_loader *loader, struct gale_entry *entry);
 gale_parse_fn gale_parse_group, gale_parse_server, gale_parse_sched, gale_parse_failover;
+gale_parse_fn gale_parse_server_proxy_protocol;
 
+/* The index of the group "default", or GALE_NO_GROUP. used: requests can reach it. */
+u32 gale_default_group(struct gale_loader *loader, bool used);
+bool gale_resolve_group(struct gale_loader *loader, const struct gale_word *name, u32 *index);
 bool gale_groups_finish(struct gale_loader *loader);
 
 #endif

@@ -5,8 +5,6 @@
 
 #include "fw/config/directives.h"
 
-#define GALE_MAX_HOST 255
-
 bool gale_declare_health_check(struct gale_loader *loader, struct gale_entry *entry);
 gale_parse_fn gale_parse_health_check, gale_parse_health;
 gale_parse_fn gale_parse_request_url, gale_parse_health_host, gale_parse_resp_code;

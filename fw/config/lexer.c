@@ -163,7 +163,8 @@ static bool read_word(struct gale_lexer *lexer, struct gale_word *word)
 			return refuse_here(lexer, "a single quote; use \"");
 		if (byte == '$' && lexer->next[1] == '{')
 			return refuse_here(
-				lexer, "\"${\" outside quotes; the environment is not expanded");
+				lexer,
+				"\"${\" needs quotes, and is never taken from the environment");
 		if ((byte >= 0x80 && !check_lookalikes(lexer)) || !append(lexer, byte))
 			return false;
 	}

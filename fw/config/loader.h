@@ -12,14 +12,8 @@
 #include "fw/config/config.h"
 #include "fw/config/trie.h"
 
-/* Line 0 stands for the file as a whole. */
-struct gale_place {
-	const char *file;
-	u32 line, column;
-};
-
 struct gale_word {
-	struct gale_place place;
+	struct gale_place place; /* its file's name lives as long as the configuration */
 	const char *text; /* without quotes and escapes; ends with its only NUL */
 	u32 length;
 	bool quoted;
@@ -32,6 +26,7 @@ struct gale_entry {
 	const struct gale_word *values;
 	u32 value_count;
 	bool used; /* another entry refers to it */
+	bool named; /* a vhost that claims some host */
 	struct gale_entry *parent, *children, *last_child, *next;
 	void *object; /* what it defines */
 };
@@ -55,7 +50,11 @@ struct gale_loader {
 	const struct gale_config_warning **warnings_end;
 	u32 warning_count;
 	struct gale_vector listens, trusted_proxies, groups;
-	struct gale_trie group_names, health_names;
+	struct gale_trie group_names, health_names, listener_names, pages;
+	struct gale_trie destinations; /* vhosts and chains, by name */
+	u32 listener_name_count, step_count, vhost_count;
+	struct gale_entry *main_chain;
+	bool chain_decides_all; /* so no request gets as far as the server names */
 	struct gale_group_draft *top_group; /* what every group inherits */
 };
 
@@ -78,7 +77,7 @@ void *gale_keep(struct gale_loader *loader, size_t size);
 void *gale_scratch(struct gale_loader *loader, size_t size);
 /* A copy in the configuration, with a NUL behind it. */
 void *gale_keep_copy(struct gale_loader *loader, const void *data, size_t size);
-/* Returns the new last item. The items may move. */
+/* Returns the new last item. The items may move, but their old copies stay valid. */
 void *gale_vector_push(struct gale_loader *loader, struct gale_vector *vector, size_t item_size);
 /* Enters an entry under a key in a scratch map; a second one is refused as a repeat of what. */
 bool gale_register(struct gale_loader *loader, struct gale_trie *map, const void *key, u32 length,

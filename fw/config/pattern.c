@@ -30,8 +30,8 @@ static const char *path_fault(const struct gale_word *word, const struct gale_pa
 	return NULL;
 }
 
-static bool read_path(struct gale_loader *loader, const struct gale_word *word,
-		      struct gale_pattern *pattern)
+bool gale_read_path(struct gale_loader *loader, const struct gale_word *word,
+		    struct gale_pattern *pattern)
 {
 	u8 *bytes = gale_keep(loader, word->length + 1);
 	const char *fault;
@@ -56,7 +56,7 @@ bool gale_read_pattern(struct gale_loader *loader, const struct gale_entry *entr
 	const struct gale_word *match = &entry->values[first];
 	const struct gale_word *path = first + 1 < entry->value_count ? match + 1 : NULL;
 
-	*pattern = (struct gale_pattern){ (const u8 *)"", 0, GALE_MATCH_PREFIX };
+	*pattern = (struct gale_pattern){ (const u8 *)"/", 1, GALE_MATCH_PREFIX };
 	if (gale_word_equals(match, "*"))
 		return !path || gale_word_equals(path, "*") ||
 		       gale_refuse_value(loader, entry, path);
@@ -66,7 +66,77 @@ bool gale_read_pattern(struct gale_loader *loader, const struct gale_entry *entr
 		pattern->match = GALE_MATCH_SUFFIX;
 	else if (!gale_word_equals(match, "prefix"))
 		return gale_refuse_value(loader, entry, match);
-	return path ? read_path(loader, path, pattern) : gale_refuse_missing(loader, entry);
+	return path ? gale_read_path(loader, path, pattern) : gale_refuse_missing(loader, entry);
+}
+
+bool gale_read_wildcard(struct gale_loader *loader, const struct gale_word *word,
+			struct gale_word *rest, struct gale_pattern *pattern)
+{
+	bool ends = ends_with(word->text, "*"), starts = word->length > 1 && word->text[0] == '*';
+	char *text;
+
+	if (starts && ends)
+		return gale_refuse(loader, &word->place,
+				   GALE_QUOTED " has two wildcards; a \"*\" may stand at one end",
+				   word->text);
+	*rest = gale_word_behind(word, starts);
+	rest->length -= ends;
+	text = gale_keep_copy(loader, rest->text, rest->length);
+	rest->text = text;
+	pattern->bytes = (const u8 *)text;
+	pattern->length = rest->length;
+	pattern->match = starts ? GALE_MATCH_SUFFIX : ends ? GALE_MATCH_PREFIX : GALE_MATCH_EQUAL;
+	return text;
+}
+
+static const char *host_fault(const struct gale_word *word)
+{
+	if (word->text[0] == '[' && ends_with(word->text, "]") &&
+	    strspn(word->text + 1, GALE_ALPHANUMERIC ":.") == word->length - 2)
+		return NULL;
+	if (strpbrk(word->text, ":/"))
+		return "leave out the scheme, port and path";
+	if (strchr(word->text, ','))
+		return "names are set apart by spaces, not commas";
+	if (strpbrk(word->text, "~*^\\"))
+		return "there are no regular expressions, and no \"*\" in the middle";
+	if (strspn(word->text, GALE_ALPHANUMERIC "_-.") < word->length)
+		return "it has letters, digits, \"-\" and \".\"; write other scripts as xn--";
+	return word->length > GALE_MAX_HOST ? "it is too long" : NULL;
+}
+
+bool gale_read_host(struct gale_loader *loader, const struct gale_word *word,
+		    struct gale_pattern *pattern)
+{
+	const char *fault = host_fault(word);
+
+	if (fault)
+		return gale_refuse(loader, &word->place, GALE_QUOTED " is not a host: %s",
+				   word->text, fault);
+	pattern->bytes = (const u8 *)gale_keep_lower_case(loader, word);
+	pattern->length = word->length;
+	if (pattern->match != GALE_MATCH_PREFIX && ends_with(word->text, "."))
+		pattern->length--;
+	return pattern->bytes;
+}
+
+void **gale_pattern_set_insert(struct gale_loader *loader, struct gale_pattern_set *set,
+			       const struct gale_pattern *pattern)
+{
+	const u8 *key = pattern->bytes;
+
+	if (pattern->match == GALE_MATCH_SUFFIX) {
+		u8 *reversed = gale_keep(loader, pattern->length);
+
+		if (!reversed)
+			return NULL;
+		for (u32 i = 0; i < pattern->length; i++)
+			reversed[i] = key[pattern->length - 1 - i];
+		key = reversed;
+	}
+	return gale_check_memory(loader,
+				 gale_trie_insert(&set->of[pattern->match], &loader->config->arena,
+						  key, pattern->length));
 }
 
 bool gale_pattern_matches(const struct gale_pattern *pattern, const u8 *text, u32 length)

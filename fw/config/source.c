@@ -47,11 +47,11 @@ static bool refuse_file(struct gale_loader *loader, const struct gale_word *name
 	return false;
 }
 
-static const char *full_path(struct gale_loader *loader, const struct gale_word *name)
+const char *gale_source_path(struct gale_loader *loader, const struct gale_word *name)
 {
 	const char *base = name->place.file, *slash = strrchr(base, '/');
 	size_t folder = slash && name->place.line && name->text[0] != '/' ? slash + 1 - base : 0;
-	char *path = gale_scratch(loader, folder + name->length + 1);
+	char *path = gale_keep(loader, folder + name->length + 1);
 
 	if (path) {
 		memcpy(path, base, folder);
@@ -85,7 +85,7 @@ bool gale_source_read(struct gale_loader *loader, const struct gale_word *name,
 	ssize_t result;
 	void *data;
 
-	source->path = full_path(loader, name);
+	source->path = gale_source_path(loader, name);
 	if (!source->path)
 		return false;
 	result = examine(source);

@@ -15,6 +15,7 @@ struct gale_source {
 };
 
 /* A relative name starts in the folder of the file in which it stands. */
+const char *gale_source_path(struct gale_loader *loader, const struct gale_word *name);
 bool gale_source_read(struct gale_loader *loader, const struct gale_word *name,
 		      struct gale_source *source);
 

@@ -71,12 +71,14 @@ static bool leave_block(struct reader *reader, const struct gale_place *place)
 static const struct gale_directive *find_directive(struct reader *reader,
 						   const struct gale_word *name)
 {
-	const struct gale_directive *directive = gale_directive_find(name->text);
+	u32 scope = gale_scope_of(reader->block);
+	const struct gale_directive *directive = gale_directive_find(name->text, scope);
 	const struct gale_directive *outer = reader->block->directive;
 	char scopes[GALE_SCOPES_TEXT];
 
-	if (directive && directive->scopes & (outer ? outer->opens : GALE_IN_TOP))
+	if (directive)
 		return directive;
+	directive = gale_directive_find(name->text, GALE_ANYWHERE);
 	if (directive)
 		gale_report_error(reader->loader, &name->place,
 				  "%s cannot stand %s%s; its place is: %s", directive->name,
@@ -87,7 +89,7 @@ static const struct gale_directive *find_directive(struct reader *reader,
 	else
 		gale_report_error(reader->loader, &name->place,
 				  "unknown directive " GALE_QUOTED "; the nearest is \"%s\"",
-				  name->text, gale_directive_nearest(name->text)->name);
+				  name->text, gale_directive_nearest(name->text, scope)->name);
 	return NULL;
 }
 
@@ -98,11 +100,13 @@ static bool refuse_unended(struct reader *reader, const struct gale_entry *entry
 			   entry->directive->opens ? '{' : ';', entry->directive->name);
 }
 
-/* Values may go on over lines, but a directive's name on a new line is no value. */
-static bool starts_entry(const struct gale_word *word, const struct gale_place *previous_end)
+/* Values may go on over lines, but a directive's name on a new line is no value, but for "->". */
+static bool starts_entry(const struct gale_entry *entry, const struct gale_word *word,
+			 const struct gale_place *previous_end)
 {
 	return word->place.line > previous_end->line && !word->quoted &&
-	       gale_directive_find(word->text);
+	       !gale_word_equals(word, "->") &&
+	       gale_directive_find(word->text, gale_scope_of(entry->parent));
 }
 
 /* Reads up to and including the entry's ';' or '{'. */
@@ -124,7 +128,7 @@ static bool read_values(struct reader *reader, struct gale_entry *entry)
 			return gale_refuse(reader->loader, &word.place,
 					   "%s takes no block; write: %s %s;", directive->name,
 					   directive->name, directive->usage);
-		if (token != GALE_TOKEN_WORD || starts_entry(&word, &end))
+		if (token != GALE_TOKEN_WORD || starts_entry(entry, &word, &end))
 			return refuse_unended(reader, entry, &end);
 		if (!word.quoted && !strcmp(word.text, "=") && !reader->values.count)
 			return gale_refuse_value(reader->loader, entry, &word);
@@ -151,7 +155,6 @@ static bool add_entry(struct reader *reader, const struct gale_entry *draft)
 	entry->value_count = reader->values.count;
 	if (values_size)
 		entry->values = memcpy(entry + 1, reader->values.items, values_size);
-	entry->parent = block;
 	if (block->last_child)
 		block->last_child->next = entry;
 	else
@@ -165,7 +168,8 @@ static bool add_entry(struct reader *reader, const struct gale_entry *draft)
 static bool read_entry(struct reader *reader, const struct gale_word *name)
 {
 	struct gale_entry entry = { .directive = find_directive(reader, name),
-				    .place = name->place };
+				    .place = name->place,
+				    .parent = reader->block };
 
 	if (!entry.directive || !read_values(reader, &entry))
 		return false;

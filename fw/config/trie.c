@@ -12,11 +12,11 @@ static struct gale_trie *find_child(const struct gale_trie *node, u8 first)
 	return child;
 }
 
-static u32 common_length(const struct gale_trie *node, const u8 *key, u32 length)
+static u32 common_length(const struct gale_trie *node, const u8 *key, u32 length, long step)
 {
 	u32 most = min(node->length, length), common = 1;
 
-	while (common < most && node->label[common] == key[common])
+	while (common < most && node->label[common] == key[common * step])
 		common++;
 	return common;
 }
@@ -63,7 +63,7 @@ void **gale_trie_insert(struct gale_trie *node, struct gale_arena *arena, const 
 			child->sibling = node->child;
 			node->child = child;
 		}
-		common = common_length(child, rest, length);
+		common = common_length(child, rest, length, 1);
 		if (common < child->length && !split(child, arena, common))
 			return NULL;
 		node = child;
@@ -73,16 +73,32 @@ void **gale_trie_insert(struct gale_trie *node, struct gale_arena *arena, const 
 	return &node->value;
 }
 
-void *gale_trie_find(const struct gale_trie *node, const void *key, u32 length)
+void *gale_trie_longest(const struct gale_trie *node, const u8 *text, u32 *length, bool backwards)
 {
-	const u8 *rest = key;
+	u32 whole = *length, done = 0;
+	void *value = node->value;
 
-	while (length) {
-		node = find_child(node, *rest);
-		if (!node || common_length(node, rest, length) < node->length)
-			return NULL;
-		rest += node->length;
-		length -= node->length;
+	*length = 0;
+	while (done < whole) {
+		const u8 *next = text + (backwards ? whole - 1 - done : done);
+
+		node = find_child(node, *next);
+		if (!node ||
+		    common_length(node, next, whole - done, backwards ? -1 : 1) < node->length)
+			break;
+		done += node->length;
+		if (node->value) {
+			value = node->value;
+			*length = done;
+		}
 	}
-	return node->value;
+	return value;
+}
+
+void *gale_trie_find(const struct gale_trie *trie, const void *key, u32 length)
+{
+	u32 found = length;
+	void *value = gale_trie_longest(trie, key, &found, false);
+
+	return found == length ? value : NULL;
 }

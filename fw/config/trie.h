@@ -21,5 +21,10 @@ struct gale_trie {
 void **gale_trie_insert(struct gale_trie *trie, struct gale_arena *arena, const void *key,
 			u32 length);
 void *gale_trie_find(const struct gale_trie *trie, const void *key, u32 length);
+/*
+ * The value of the longest key that text starts with, or NULL; *length becomes that key's.
+ * backwards reads the text from its last byte to its first.
+ */
+void *gale_trie_longest(const struct gale_trie *trie, const u8 *text, u32 *length, bool backwards);
 
 #endif

@@ -32,7 +32,7 @@ bool gale_refuse_value(struct gale_loader *loader, const struct gale_entry *entr
 {
 	const struct gale_directive *directive = entry->directive;
 
-	if (!value->quoted && gale_directive_find(value->text))
+	if (!value->quoted && gale_directive_find(value->text, gale_scope_of(entry->parent)))
 		return gale_refuse(loader, &value->place, "missing \"%c\" before %s",
 				   directive->opens ? '{' : ';', value->text);
 	return gale_refuse(loader, &value->place, "unexpected " GALE_QUOTED "; write: %s %s",
@@ -71,13 +71,12 @@ const char *gale_keep_word(struct gale_loader *loader, const struct gale_word *w
 	return gale_keep_copy(loader, word->text, word->length);
 }
 
-const char *gale_keep_lower_case(struct gale_loader *loader, const struct gale_word *word)
+char *gale_keep_lower_case(struct gale_loader *loader, const struct gale_word *word)
 {
 	char *copy = gale_keep_copy(loader, word->text, word->length);
 
 	for (u32 i = 0; copy && i < word->length; i++)
-		if (isascii(copy[i]))
-			copy[i] = tolower(copy[i]);
+		copy[i] = gale_ascii_lower(copy[i]);
 	return copy;
 }
 

@@ -8,7 +8,6 @@
 /* Any time in milliseconds fits an s32. */
 #define GALE_MAX_TIME (24U * 24 * 60 * 60 * 1000)
 #define GALE_MAX_NAME 64
-#define GALE_MAX_TARGET 1024
 #define GALE_QUANTITY_TEXT 24
 
 #define GALE_DIGITS "0123456789"
@@ -41,7 +40,7 @@ bool gale_word_is_made_of(const struct gale_word *word, const char *alphabet);
 /* What is left of it behind its first length bytes. */
 struct gale_word gale_word_behind(const struct gale_word *word, u32 length);
 const char *gale_keep_word(struct gale_loader *loader, const struct gale_word *word);
-const char *gale_keep_lower_case(struct gale_loader *loader, const struct gale_word *word);
+char *gale_keep_lower_case(struct gale_loader *loader, const struct gale_word *word);
 /* In the largest unit that divides it. */
 const char *gale_quantity_format(char text[GALE_QUANTITY_TEXT], enum gale_quantity kind, u64 value);
 

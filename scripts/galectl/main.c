@@ -1,55 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Answers questions about a configuration file, with the module's own code and without the module. */
+/* Answers questions about a configuration, with the module's own code and without the module. */
 #include <stdio.h>
 #include <string.h>
 
-#include "fw/config/config.h"
-
-enum {
-	EXIT_OK,
-	EXIT_REFUSED,
-	EXIT_USAGE
-};
+#include "scripts/galectl/galectl.h"
 
 static const char usage[] =
-	"usage: galectl check FILE\n"
+	"usage: galectl check [FILE]\n"
+	"       galectl route [FILE] URL [OPTION...]\n"
 	"\n"
-	"Reads a configuration as the module would. Exits with 1 if it is refused.\n";
+	"check reads a configuration as the module would, and warns of what can never match.\n"
+	"route says what would become of a request, and why.\n"
+	"Both exit with 1 if the file is refused. FILE is " DEFAULT_FILE " unless given.\n"
+	"\n"
+	"  -X, --method METHOD       GET unless given\n"
+	"  -H, --header 'NAME: TEXT' may be repeated\n"
+	"      --client ADDR         the client, behind any trusted proxies; 192.0.2.1 unless given\n"
+	"      --listener NAME|PORT  that of the URL's port, or else the first, unless given\n"
+	"      --mark N              the netfilter mark\n";
 
-static const char *plural(u32 count)
+int galectl_misused(void)
 {
-	return count == 1 ? "" : "s";
+	fputs(usage, stderr);
+	return EXIT_USAGE;
 }
 
-static int check(const char *path)
+struct gale_config *galectl_load(const char *path)
 {
 	struct gale_config_error error;
 	struct gale_config *config = gale_config_load(path, &error);
-	u32 servers = 0;
 
-	if (!config) {
+	if (!config)
 		fprintf(stderr, "%s\n", error.text);
-		return EXIT_REFUSED;
-	}
-	for (const struct gale_config_warning *each = config->warnings; each; each = each->next)
-		fprintf(stderr, "%s\n", each->text);
-	for (u32 i = 0; i < config->group_count; i++)
-		servers += config->groups[i].server_count;
-	printf("ok: %u listener%s, %u group%s, %u server%s\n", config->listen_count,
-	       plural(config->listen_count), config->group_count, plural(config->group_count),
-	       servers, plural(servers));
-	gale_config_free(config);
-	return EXIT_OK;
+	return config;
 }
 
 int main(int argc, char **argv)
 {
-	if (argc == 3 && !strcmp(argv[1], "check"))
-		return check(argv[2]);
-	if (argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
-		fputs(usage, stdout);
-		return EXIT_OK;
-	}
-	fputs(usage, stderr);
-	return EXIT_USAGE;
+	const char *command = argc > 1 ? argv[1] : "";
+
+	if (!strcmp(command, "check"))
+		return galectl_check(argc - 1, argv + 1);
+	if (!strcmp(command, "route"))
+		return galectl_route(argc - 1, argv + 1);
+	if (strcmp(command, "--help") && strcmp(command, "-h"))
+		return galectl_misused();
+	fputs(usage, stdout);
+	return EXIT_OK;
 }

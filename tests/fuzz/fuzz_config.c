@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A file is either refused with a place and a printable cause, or gives a sound configuration. */
+/*
+ * A file is either refused with a place and a printable cause, or gives a sound configuration.
+ * If a form feed and a request follow the file, that request is routed.
+ */
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +10,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "fw/config/config.h"
+#include "fw/http/parser.h"
+#include "fw/route/expand.h"
+#include "fw/route/route.h"
+#include "lib/path.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
@@ -43,7 +49,7 @@ static void check_config(const struct gale_config *config, const struct gale_hea
 {
 	const struct gale_cidr_set *trusted = &config->trusted_proxies;
 
-	assert(config->listen_count && config->default_group < config->group_count);
+	assert(config->listen_count);
 	assert(*config->via && !strpbrk(config->via, " \r\n"));
 	for (u32 i = 0; i < config->group_count; i++)
 		check_group(&config->groups[i], request);
@@ -53,22 +59,71 @@ static void check_config(const struct gale_config *config, const struct gale_hea
 		check_message(each->text);
 }
 
+/* Each rule with a value makes one line, whatever the request holds. */
+static void check_header_rules(const struct gale_header_rules *rules,
+			       const struct gale_request *request)
+{
+	u8 *lines = malloc(gale_header_rules_bound(rules, request));
+	u32 length = gale_header_rules_write(rules, request, lines), wanted = 0, ends = 0;
+
+	for (u32 i = 0; i < rules->count; i++)
+		wanted += !!rules->rules[i]->value;
+	for (u32 i = 0; i < length; i++)
+		ends += lines[i] == '\r' || lines[i] == '\n' || !lines[i];
+	assert(ends == 2 * wanted && !gale_header_rules_drop(rules, "content-length", 14));
+	free(lines);
+}
+
+static void check_route(const struct gale_config *config, const struct gale_request *request)
+{
+	u8 *scratch = malloc(GALE_ROUTE_SCRATCH(request->head->target.length));
+	struct gale_route route;
+
+	if (gale_route(config, request, scratch, &route) == GALE_OK)
+		assert(route.reply || route.site->group < config->group_count);
+	if (route.target) {
+		assert(route.target[0] == '/');
+		assert(!gale_path_has_dots(route.target,
+					   gale_path_length(route.target, route.target_length)));
+		for (u32 i = 0; i < route.target_length; i++)
+			assert(route.target[i] > ' ');
+	}
+	check_header_rules(&route.site->request_rules, request);
+	check_header_rules(&route.site->response_rules, request);
+	free(scratch);
+}
+
+static void route_request(const struct gale_config *config, const u8 *data, size_t size)
+{
+	struct gale_field fields[16];
+	struct gale_parser parser;
+	struct gale_request request = { .head = &parser.head, .listener = config->listens };
+
+	gale_parser_init(&parser, GALE_KIND_REQUEST, fields, ARRAY_SIZE(fields), 4096);
+	if (gale_parse_scalar(&parser, data, size) == GALE_OK)
+		check_route(config, &request);
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
+	const u8 *mark = memchr(data, '\f', size);
+	size_t file_size = mark ? mark - data : size;
 	struct gale_head request = { .data = data, .target.length = size };
 	int file = memfd_create("gale.conf", 0);
-	ssize_t written = write(file, data, size);
+	ssize_t written = write(file, data, file_size);
 	struct gale_config_error error;
 	struct gale_config *config;
 	char path[32];
 
-	assert(written == size);
+	assert(written == file_size);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
 	config = gale_config_load(path, &error);
 	if (config)
 		check_config(config, &request);
 	else
 		check_message(error.text);
+	if (config && mark)
+		route_request(config, mark + 1, size - file_size - 1);
 	gale_config_free(config);
 	close(file);
 	return 0;

@@ -79,6 +79,16 @@ static void load_examples(const char *path)
 	CHECK(count);
 }
 
+TEST(the_examples_of_the_routing_page_load)
+{
+	load_examples("docs/routing.md");
+}
+
+TEST(the_examples_of_the_migration_page_load)
+{
+	load_examples("docs/migration.md");
+}
+
 TEST(the_examples_of_the_reference_load)
 {
 	load_examples("docs/configuration.md");

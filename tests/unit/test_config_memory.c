@@ -26,6 +26,20 @@ static void fail_each_allocation(const char *text)
 	CHECK(countdown && failures > 20);
 }
 
+TEST(any_allocation_for_routing_may_fail)
+{
+	write_file("page", "x");
+	fail_each_allocation(
+		SERVER
+		"listen 1 name=a; listen 2 name=a; response_body 5* page;"
+		"vhost v { server_name v *.v; listeners a; req_hdr_set A a$host$$; resp_hdr_add B b;"
+		" location suffix .x { return 200 file=page; } location eq /a { return 301 /; }"
+		" location * { proxy_pass default; rewrite_prefix / /a/; } } vhost w { return 200 w; }"
+		"http_chain { uri == *.a -> v; uri == * -> c; uri == /a -> block; port == 9 -> 301=/; }"
+		"http_chain c { host != *a -> w; method == PUT -> v; scheme == http -> v; mark == 1 -> v;"
+		" ip == ::1 -> v; hdr a == b* -> v; cookie a == b -> v; -> block; }");
+}
+
 TEST(any_allocation_may_fail)
 {
 	write_file("servers", "server 10.0.0.1:1; server 10.0.0.2:1; server 10.0.0.3:1 backup;");

@@ -18,6 +18,12 @@ static const char *normal(const char *target)
 	return out;
 }
 
+TEST(dot_segments)
+{
+	CHECK(gale_path_has_dots("/a/%2e", 6) && gale_path_has_dots("/a%2f../b", 9));
+	CHECK(!gale_path_has_dots("//.a/.../", 9) && !gale_path_has_dots("", 0));
+}
+
 TEST(known_forms)
 {
 	static const char *const pairs[][2] = {
@@ -79,6 +85,9 @@ TEST(agrees_with_the_obvious_way)
 		CHECK_STR(normal(path), wanted);
 		if (gale_path_is_plain(path, strlen(path)))
 			CHECK_STR(path, wanted);
+		part[gale_path_resolve(path, strlen(path), part)] = '\0';
+		CHECK_STR(normal(part), wanted);
+		CHECK(!gale_path_has_dots(part, strlen(part)));
 		length = strlen(wanted);
 		skip = unit_random(length + 1);
 		size = unit_random(length - skip + 1);

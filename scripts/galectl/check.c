@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
+#include "scripts/galectl/galectl.h"
+
+static const char *plural(u32 count)
+{
+	return count == 1 ? "" : "s";
+}
+
+int galectl_check(int argc, char **argv)
+{
+	struct gale_config *config;
+	u32 servers = 0;
+
+	if (argc > 2)
+		return galectl_misused();
+	config = galectl_load(argc == 2 ? argv[1] : DEFAULT_FILE);
+	if (!config)
+		return EXIT_REFUSED;
+	for (const struct gale_config_warning *each = config->warnings; each; each = each->next)
+		fprintf(stderr, "%s\n", each->text);
+	for (u32 i = 0; i < config->group_count; i++)
+		servers += config->groups[i].server_count;
+	printf("ok: %u listener%s, %u group%s, %u server%s\n", config->listen_count,
+	       plural(config->listen_count), config->group_count, plural(config->group_count),
+	       servers, plural(servers));
+	gale_config_free(config);
+	return EXIT_OK;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef GALECTL_H
+#define GALECTL_H
+
+#include "fw/config/config.h"
+
+#define DEFAULT_FILE "/etc/gale/gale.conf"
+
+enum {
+	EXIT_OK,
+	EXIT_REFUSED,
+	EXIT_USAGE
+};
+
+/* Prints the error and returns NULL if the file is refused. */
+struct gale_config *galectl_load(const char *path);
+/* Prints how the program is used, and returns EXIT_USAGE. */
+int galectl_misused(void);
+
+/* argv[0] is the command's name. */
+int galectl_check(int argc, char **argv);
+int galectl_route(int argc, char **argv);
+
+#endif
