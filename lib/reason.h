@@ -32,6 +32,7 @@
 	X(REQUEST_CUT, request_cut, 400, "the client closed in the middle of a request") \
 	X(CONNECT_METHOD, connect_method, 501, "CONNECT is not supported") \
 	X(BAD_PROXY_HEADER, bad_proxy_header, 0, "the PROXY protocol header is missing or malformed") \
+	X(UNTRUSTED_PROXY, untrusted_proxy, 0, "the peer of a proxy_protocol listener is not in trusted_proxies") \
 	X(BAD_REWRITE, bad_rewrite, 400, "the rewritten path would have a . or .. segment") \
 	X(BLOCKED, blocked, 403, "a rule of an http_chain blocks the request") \
 	X(NO_ROUTE, no_route, 404, "no vhost, location or group takes the request") \

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
 #include <linux/time.h>
 
 #include "fw/http/status.h"
@@ -7,14 +8,46 @@ static const struct {
 	u16 status;
 	const char *phrase;
 } phrases[] = {
-	{ 400, "Bad Request" },		  { 408, "Request Timeout" },
-	{ 414, "URI Too Long" },	  { 431, "Request Header Fields Too Large" },
-	{ 500, "Internal Server Error" }, { 501, "Not Implemented" },
-	{ 502, "Bad Gateway" },		  { 503, "Service Unavailable" },
-	{ 504, "Gateway Timeout" },	  { 505, "HTTP Version Not Supported" },
+	{ 200, "OK" },
+	{ 201, "Created" },
+	{ 202, "Accepted" },
+	{ 204, "No Content" },
+	{ 206, "Partial Content" },
+	{ 301, "Moved Permanently" },
+	{ 302, "Found" },
+	{ 303, "See Other" },
+	{ 304, "Not Modified" },
+	{ 307, "Temporary Redirect" },
+	{ 308, "Permanent Redirect" },
+	{ 400, "Bad Request" },
+	{ 401, "Unauthorized" },
+	{ 402, "Payment Required" },
+	{ 403, "Forbidden" },
+	{ 404, "Not Found" },
+	{ 405, "Method Not Allowed" },
+	{ 406, "Not Acceptable" },
+	{ 408, "Request Timeout" },
+	{ 409, "Conflict" },
+	{ 410, "Gone" },
+	{ 412, "Precondition Failed" },
+	{ 413, "Content Too Large" },
+	{ 414, "URI Too Long" },
+	{ 415, "Unsupported Media Type" },
+	{ 416, "Range Not Satisfiable" },
+	{ 421, "Misdirected Request" },
+	{ 426, "Upgrade Required" },
+	{ 429, "Too Many Requests" },
+	{ 431, "Request Header Fields Too Large" },
+	{ 451, "Unavailable For Legal Reasons" },
+	{ 500, "Internal Server Error" },
+	{ 501, "Not Implemented" },
+	{ 502, "Bad Gateway" },
+	{ 503, "Service Unavailable" },
+	{ 504, "Gateway Timeout" },
+	{ 505, "HTTP Version Not Supported" },
 };
 
-static const char *phrase_of(u16 status)
+const char *gale_status_phrase(u16 status)
 {
 	u32 index;
 
@@ -24,13 +57,14 @@ static const char *phrase_of(u16 status)
 	return "";
 }
 
-void gale_write_status(struct gale_pen *pen, u16 status, s64 now)
+void gale_date_format(char text[GALE_DATE_TEXT], s64 time)
 {
 	struct tm date;
 
-	time64_to_tm(now, 0, &date);
-	gale_pen_print(pen, "HTTP/1.1 %u %s\r\nDate: %.3s, %02d %.3s %ld %02d:%02d:%02d GMT\r\n",
-		       status, phrase_of(status), &"SunMonTueWedThuFriSat"[3 * date.tm_wday],
-		       date.tm_mday, &"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * date.tm_mon],
-		       date.tm_year + 1900L, date.tm_hour, date.tm_min, date.tm_sec);
+	time64_to_tm(time, 0, &date);
+	snprintf(text, GALE_DATE_TEXT, "%.3s, %02u %.3s %04u %02u:%02u:%02u GMT",
+		 &"SunMonTueWedThuFriSat"[3 * date.tm_wday], date.tm_mday % 100U,
+		 &"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * date.tm_mon],
+		 (u32)(date.tm_year + 1900) % 10000, date.tm_hour % 100U, date.tm_min % 100U,
+		 date.tm_sec % 100U);
 }

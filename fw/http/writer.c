@@ -52,20 +52,28 @@ static void write_fields(struct gale_pen *pen, const struct gale_head *head, str
 	gale_pen_quote(pen, page, head->data + from, head->fields_end - from);
 }
 
-static noinline void write_request_line(struct gale_pen *pen, const struct gale_head *head,
-					struct page *page)
+static void write_target(struct gale_pen *pen, const struct gale_head *head, struct page *page)
 {
 	const u8 *target = head->data + head->target.offset;
 
-	gale_write_span(pen, head, head->method_name);
-	gale_pen_literal(pen, " ");
 	if (!head->target.length && head->method == GALE_METHOD_OPTIONS)
 		gale_pen_literal(pen, "*");
 	else if (head->flags & GALE_HEAD_ABSOLUTE && (!head->target.length || *target != '/'))
 		gale_pen_literal(pen, "/");
 	gale_pen_quote(pen, page, target, head->target.length);
+}
+
+static noinline void write_request_line(struct gale_pen *pen, const struct gale_head *head,
+					struct page *page, const struct gale_request_edits *edits)
+{
+	gale_write_span(pen, head, head->method_name);
+	gale_pen_literal(pen, " ");
+	if (edits->target)
+		gale_pen_write(pen, edits->target, edits->target_length);
+	else
+		write_target(pen, head, page);
 	gale_pen_literal(pen, " HTTP/1.1\r\n");
-	if (head->flags & GALE_HEAD_ABSOLUTE) {
+	if (head->flags & GALE_HEAD_ABSOLUTE && !(edits->drop & BIT(GALE_FIELD_HOST))) {
 		gale_pen_literal(pen, "Host: ");
 		gale_write_span(pen, head, head->host);
 		gale_pen_literal(pen, "\r\n");
@@ -73,19 +81,19 @@ static noinline void write_request_line(struct gale_pen *pen, const struct gale_
 }
 
 void gale_write_request(struct gale_pen *pen, const struct gale_head *head, struct page *page,
-			u32 drop)
+			const struct gale_request_edits *edits)
 {
-	u32 from = head->method_name.offset;
+	u32 from = head->method_name.offset, drop = edits->drop | HOP_BY_HOP;
 
-	drop |= HOP_BY_HOP;
 	if (!(head->flags & GALE_HEAD_UPGRADE))
 		drop |= BIT(GALE_FIELD_UPGRADE);
-	if (unlikely(head->flags & (GALE_HEAD_ABSOLUTE | GALE_HEAD_HTTP_1_0 | GALE_HEAD_SLOPPY))) {
+	if (unlikely(head->flags & (GALE_HEAD_ABSOLUTE | GALE_HEAD_HTTP_1_0 | GALE_HEAD_SLOPPY) ||
+		     edits->target)) {
 		if (head->flags & GALE_HEAD_ABSOLUTE)
 			drop |= BIT(GALE_FIELD_HOST);
 		if (head->flags & GALE_HEAD_HTTP_1_0)
 			drop |= BIT(GALE_FIELD_EXPECT);
-		write_request_line(pen, head, page);
+		write_request_line(pen, head, page, edits);
 		from = head->fields_start;
 	}
 	write_fields(pen, head, page, from, drop);

@@ -9,13 +9,18 @@
 #include "fw/http/head.h"
 #include "lib/chain.h"
 
+struct gale_request_edits {
+	u32 drop; /* a BIT(id) for each field to leave out, besides those that end at this hop */
+	u32 target_length;
+	const u8 *target; /* NULL: as it came */
+};
+
 /*
  * The two writers of heads leave the head open: the caller adds its own fields and the empty
- * line. page holds the head's bytes, or is NULL if they must be copied. drop has a BIT(id) for
- * each field to leave out, besides those that end at this hop.
+ * line. page holds the head's bytes, or is NULL if they must be copied.
  */
 void gale_write_request(struct gale_pen *pen, const struct gale_head *head, struct page *page,
-			u32 drop);
+			const struct gale_request_edits *edits);
 /* chunked: the body will be sent in chunks. */
 void gale_write_response(struct gale_pen *pen, const struct gale_head *head, struct page *page,
 			 bool chunked);

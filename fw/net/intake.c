@@ -21,7 +21,7 @@ struct gale_gather {
 	u8 bytes[];
 };
 
-static int parse(struct gale_parser *parser, const u8 *data, u32 length)
+int gale_parse(struct gale_parser *parser, const u8 *data, u32 length)
 {
 	int result;
 
@@ -99,7 +99,7 @@ static noinline int gather_rest(struct gale_intake *intake, struct gale_reader *
 		gather = intake->gather;
 		if (!gale_reader_copy(reader, gather->bytes + gather->length, part))
 			return GALE_INTERNAL;
-		result = parse(&loop->parser, gather->bytes, gather->length + part);
+		result = gale_parse(&loop->parser, gather->bytes, gather->length + part);
 		if (result == GALE_OK)
 			part = loop->parser.head.length - gather->length;
 		gather->length += part;
@@ -124,7 +124,7 @@ static int gather_in_arena(struct gale_intake *intake, struct gale_reader *reade
 		return GALE_NO_MEMORY;
 	if (!gale_reader_copy(reader, store->at, length))
 		return GALE_INTERNAL;
-	result = parse(&loop->parser, store->at, length);
+	result = gale_parse(&loop->parser, store->at, length);
 	if (result != GALE_OK)
 		return result;
 	gale_reader_skip(reader, loop->parser.head.length);
@@ -152,7 +152,7 @@ int gale_intake_head(struct gale_intake *intake, struct gale_reader *reader,
 	gale_parser_init(&loop->parser, kind, loop->fields, limits.fields, limits.length);
 	if (likely(reader->stable)) {
 		seen = reader->length;
-		result = parse(&loop->parser, reader->data, seen);
+		result = gale_parse(&loop->parser, reader->data, seen);
 		if (likely(result == GALE_OK)) {
 			parcel->page = reader->page;
 			gale_reader_skip(reader, loop->parser.head.length);

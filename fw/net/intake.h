@@ -20,6 +20,9 @@ struct gale_intake {
 	bool from_server;
 };
 
+/* With AVX2 if the FPU can be had. */
+int gale_parse(struct gale_parser *parser, const u8 *data, u32 length);
+
 /*
  * Both return GALE_OK at the end of their part, GALE_PARSE_MORE, or why they failed. A parcel
  * that they fill lasts until gale_intake_release(), which must come before the reader closes.

@@ -45,6 +45,7 @@ struct gale_loop {
 	/* A parsed head lives here until the loop parses the next. */
 	struct gale_parser parser;
 	struct gale_field *fields;
+	u8 scratch[SZ_8K]; /* for one call */
 
 	u64 alarm_at;
 	struct timer_list alarm;

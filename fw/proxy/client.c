@@ -6,6 +6,7 @@
 #include "fw/observe/log.h"
 #include "fw/proxy/exchange.h"
 #include "fw/proxy/http1.h"
+#include "fw/proxy/preamble.h"
 #include "fw/proxy/roster.h"
 
 /* Closing over unread input is a reset, which can destroy a reply that is not read yet. */
@@ -54,24 +55,33 @@ static void drop_for(struct gale_client *client, enum gale_reason reason)
 	gale_client_drop(client);
 }
 
-void gale_client_fail(struct gale_client *client, enum gale_reason reason)
+static void close_unfinished(struct gale_client *client)
 {
 	const struct gale_exchange *exchange = client->exchange;
-	bool goes_on = false;
 
 	if (!exchange || !exchange->responding)
-		goes_on = gale_http1_refuse(client, reason);
-	else if (!exchange->response_ended)
+		gale_http1_refuse(client);
+	else
 		client->cut = client->until_close;
 	end_exchange(client);
-	gale_client_enter(client, goes_on ? GALE_CLIENT_HEAD : GALE_CLIENT_CLOSING);
+	gale_client_enter(client, GALE_CLIENT_CLOSING);
 	gale_conn_flush(&client->conn);
 }
 
+/* For a fault in what the client sends or fails to send, after which the connection must end. */
 static void fail_for(struct gale_client *client, enum gale_reason reason)
 {
 	gale_report(reason, "client", &client->peer);
-	gale_client_fail(client, reason);
+	client->last = true;
+	client->phase = GALE_CLIENT_WAITING;
+	client->exchange =
+		client->exchange ?: gale_exchange_open(client, gale_generation_now(), NULL);
+	if (!client->exchange) {
+		close_unfinished(client);
+		return;
+	}
+	gale_exchange_fail(client->exchange, reason);
+	gale_conn_flush(&client->conn);
 }
 
 /* Returns false if the client is gone. */
@@ -79,7 +89,7 @@ static bool follow_exchange(struct gale_client *client)
 {
 	struct gale_exchange *exchange = client->exchange;
 
-	if (!exchange->done)
+	if (!exchange->done || !exchange->responding)
 		gale_exchange_advance(exchange);
 	if (unlikely(client->tunnel) && exchange->response_ended)
 		gale_conn_shutdown(&client->conn);
@@ -94,7 +104,7 @@ static bool follow_exchange(struct gale_client *client)
 		gale_client_drop(client);
 		return false;
 	} else {
-		gale_client_fail(client, exchange->failure);
+		close_unfinished(client);
 	}
 	return true;
 }
@@ -181,6 +191,8 @@ static void await_exchange(struct gale_client *client, const struct gale_config 
 {
 	struct gale_exchange *exchange = client->exchange;
 
+	if (unlikely(exchange->done))
+		return;
 	gale_task_run_by(&client->conn.task, exchange->deadline);
 	if (unlikely(client->tunnel)) {
 		if (has_passed(client, max3(client->began, client->since, client->conn.progress) +
@@ -293,14 +305,39 @@ static void client_run(struct gale_task *task)
 		gale_client_drop(client);
 }
 
+static void preamble_run(struct gale_task *task)
+{
+	struct gale_client *client = container_of(task, struct gale_client, conn.task);
+	const struct gale_config *config = gale_generation_now()->config;
+	struct gale_reader reader;
+	int result;
+
+	if (!gale_reader_open(&reader, &client->conn))
+		return;
+	result = gale_preamble_read(client, &reader, config);
+	gale_reader_close(&reader, GALE_ACK_PROMPTLY);
+	if (result == GALE_OK) {
+		task->run = client_run;
+		gale_task_schedule(task);
+	} else if (result != GALE_PARSE_MORE) {
+		drop_for(client, result);
+	} else if (client->conn.eof || client->conn.broken || gale_service() == GALE_STOPPING ||
+		   drain_is_over(client) ||
+		   has_passed(client, client->began + config->header_timeout)) {
+		gale_client_drop(client);
+	}
+}
+
 static void first_run(struct gale_task *task)
 {
 	struct gale_client *client = container_of(task, struct gale_client, conn.task);
 
 	gale_roster_add(client);
 	gale_client_enter(client, GALE_CLIENT_HEAD);
-	task->run = client_run;
-	client_run(task);
+	task->run = gale_client_listener(client, gale_generation_now())->proxy_protocol ?
+			    preamble_run :
+			    client_run;
+	task->run(task);
 }
 
 static void client_written(struct gale_conn *conn)
@@ -344,6 +381,7 @@ void gale_client_adopt(struct socket *socket)
 	gale_count(GALE_COUNT_CLIENT_ACTIVE);
 	client->is_new = true;
 	gale_socket_ends(socket, &client->local, &client->peer);
+	client->destination = client->local;
 	client->peer_length = gale_address_format(client->peer_text, &client->peer.address);
 	gale_conn_init(&client->conn, socket, gale_arrival_loop(socket->sk), first_run,
 		       &client_ops);

@@ -19,6 +19,7 @@ struct gale_client {
 	struct gale_intake intake;
 	struct gale_exchange *exchange;
 	struct gale_attempt *kept; /* a server connection that is this client's alone */
+	u64 kept_at;
 	u64 began; /* the phase, or the exchange */
 	u64 since; /* from when the client has owed its next bytes; 0 while Gale takes none */
 	u64 held_back_since; /* for want of memory; or 0 */
@@ -26,12 +27,16 @@ struct gale_client {
 	bool is_new, admitted;
 
 	/* Of the current request and its response. */
-	bool http_1_0, wants_head, last;
+	u32 mark;
+	bool http_1_0, last;
 	bool chunked, until_close, tunnel;
 	bool cut; /* the response is incomplete, and only a reset can say so */
 
 	struct list_head listed;
-	struct gale_endpoint peer, local;
+	const struct gale_listen_config *listener;
+	u64 listener_serial; /* of the generation in which it was found */
+	struct gale_endpoint local;
+	struct gale_endpoint peer, destination; /* as a PROXY header has them, if there is one */
 	u8 peer_length;
 	char peer_text[GALE_ADDRESS_TEXT];
 };
@@ -41,11 +46,19 @@ void gale_clients_exit(void);
 /* In a worker. */
 void gale_client_adopt(struct socket *socket);
 
-/* Ends the exchange, if any, with an error reply, or by cutting its response short. */
-void gale_client_fail(struct gale_client *client, enum gale_reason reason);
 /* Closes at once. Unless the client has all that it was due, that is a reset. */
 void gale_client_drop(struct gale_client *client);
 void gale_client_enter(struct gale_client *client, enum gale_client_phase phase);
+
+static inline const struct gale_listen_config *
+gale_client_listener(struct gale_client *client, const struct gale_generation *generation)
+{
+	if (unlikely(client->listener_serial != generation->serial)) {
+		client->listener = gale_generation_listener(generation, &client->local);
+		client->listener_serial = generation->serial;
+	}
+	return client->listener;
+}
 
 static inline struct gale_loop *gale_client_loop(const struct gale_client *client)
 {

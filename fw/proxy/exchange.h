@@ -9,36 +9,51 @@
 #include "fw/proxy/client.h"
 #include "fw/upstream/attempt.h"
 
+/* Header lines, each with its CRLF. */
+struct gale_lines {
+	u8 *text;
+	u32 length, size;
+};
+
 struct gale_exchange {
 	/* What the front end reads. */
 	bool expecting; /* the client may be waiting for a 100 */
 	bool responding; /* the final head has been passed on */
 	bool response_ended;
-	bool done;
+	bool done; /* nothing more comes. Unless it is responding, even its reply found no memory */
+	bool adds_via;
 	u8 failure;
+	u16 answer; /* the status of Gale's own reply, if that is what the request gets */
+	struct gale_lines added; /* to the final head */
 	u64 deadline; /* when to advance it at the latest */
 	struct gale_generation *generation;
 
 	struct gale_client *client;
-	struct gale_consumer consumer;
-	struct gale_group *group;
-	const struct gale_queue_config *queue;
-	struct gale_choice choice;
+	const struct gale_site *site;
+	bool wants_head;
+	const char *answer_type; /* of the answer's body, which is in request; or NULL */
 
 	/* All of the request so far, as it goes to a server, for as long as it is whole. */
 	struct gale_chain request;
 	bool whole;
-	bool chunked, request_ended, repeatable, credited;
+	bool chunked, request_ended, idempotent, credited;
 	u8 outcome; /* of the last attempt */
 	u16 flags; /* for the next */
 	u32 most_kept;
 	u32 unreturned; /* bytes of the request for which no credit has come */
 	u32 owed; /* bytes of the response for which no credit has gone */
+
+	struct gale_consumer consumer;
+	const struct gale_queue_config *queue; /* of the last attempt's group */
+	struct gale_choice choice;
 	u32 retries, refusals;
 	u64 waits_since, sent_at;
 };
 
-/* These may run under the client socket's lock. */
+/*
+ * These may run under the client socket's lock. parcel is NULL for a request that is refused
+ * before it has a head; its fields' ids may be changed. Returns NULL without memory.
+ */
 struct gale_exchange *gale_exchange_open(struct gale_client *client,
 					 struct gale_generation *generation,
 					 const struct gale_parcel *parcel);
@@ -46,14 +61,25 @@ struct gale_exchange *gale_exchange_open(struct gale_client *client,
 u32 gale_exchange_room(const struct gale_exchange *exchange);
 /* Takes data. trailer may be NULL. Fails for want of memory. */
 bool gale_exchange_write(struct gale_exchange *exchange, struct gale_chain *data, bool end,
-			 const struct gale_head *trailer);
+			 struct gale_head *trailer);
+/* The next advance sends the reason's reply, unless a response has begun. */
+void gale_exchange_fail(struct gale_exchange *exchange, enum gale_reason reason);
+/* The same, for a failure that nobody has reported yet. */
+void gale_exchange_give_up(struct gale_exchange *exchange, enum gale_reason reason);
 /* Cancels what is under way. */
 void gale_exchange_close(struct gale_exchange *exchange);
 
-/* Starts an attempt where one is due, and checks the timeouts. */
+/* Starts an attempt or answers where that is due, and checks the timeouts. It may parse. */
 void gale_exchange_advance(struct gale_exchange *exchange);
 /* The client's socket has taken all of the response so far but backlog bytes. */
 void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog);
+/* Passes heads, data and the end of a response to the front end. Fails for want of memory. */
+bool gale_exchange_respond(struct gale_exchange *exchange, struct gale_message *message);
+
+static inline struct gale_loop *gale_exchange_loop(const struct gale_exchange *exchange)
+{
+	return exchange->choice.loop;
+}
 
 static inline struct gale_head_limits gale_limits_of(const struct gale_config *config)
 {

@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/http/writer.h"
+#include "fw/proxy/edits.h"
 #include "fw/proxy/forwarded.h"
 
 #define MOST_HOPS 64
+
+enum own_line {
+	LINE_HOST = BIT(0),
+	LINE_FOR = BIT(1),
+	LINE_PROTO = BIT(2),
+	LINE_VIA = BIT(3),
+};
 
 static bool is_named(const struct gale_head *head, const struct gale_field *field, const char *name)
 {
@@ -64,6 +72,25 @@ void gale_forwarded_client(const struct gale_client *client, const struct gale_c
 	}
 }
 
+/* Of a list, the first entry is from the proxy that the client spoke to. */
+bool gale_forwarded_https(const struct gale_client *client, const struct gale_config *config,
+			  const struct gale_head *head)
+{
+	const struct gale_field *field;
+
+	if (!(head->present & BIT(GALE_FIELD_X_FORWARDED_PROTO)) ||
+	    !gale_is_trusted(config, &client->peer.address))
+		return false;
+	gale_for_each_field(field, head) {
+		const char *value = head->data + field->value.offset;
+
+		if (field->id == GALE_FIELD_X_FORWARDED_PROTO)
+			return field->value.length >= 5 && !strncasecmp(value, "https", 5) &&
+			       (field->value.length == 5 || separates(value[5]));
+	}
+	return false;
+}
+
 static noinline void drop_named(struct gale_head *head, const char *name)
 {
 	struct gale_field *field;
@@ -93,35 +120,57 @@ static noinline void write_local_host(struct gale_pen *pen, const struct gale_cl
 {
 	char text[GALE_ENDPOINT_TEXT];
 
-	gale_endpoint_format(text, &client->local);
+	gale_endpoint_format(text, &client->destination);
 	gale_pen_print(pen, "Host: %s\r\n", text);
 }
 
-void gale_forwarded_write(struct gale_pen *pen, const struct gale_client *client,
-			  const struct gale_generation *generation,
-			  const struct gale_parcel *parcel)
+/* Which of Gale's own lines a rule takes the place of. */
+static noinline u32 replaced_lines(const struct gale_header_rules *rules)
 {
-	const struct gale_config *config = generation->config;
+	return (gale_edits_replace(rules, "Host") ? LINE_HOST : 0) |
+	       (gale_edits_replace(rules, "X-Forwarded-For") ? LINE_FOR : 0) |
+	       (gale_edits_replace(rules, "X-Forwarded-Proto") ? LINE_PROTO : 0) |
+	       (gale_edits_replace(rules, "Via") ? LINE_VIA : 0);
+}
+
+void gale_forwarded_write(struct gale_pen *pen, const struct gale_exchange *exchange,
+			  const struct gale_parcel *parcel, const struct gale_request *request,
+			  const struct gale_route *route)
+{
+	const struct gale_header_rules *rules = &exchange->site->request_rules;
+	const struct gale_config *config = exchange->generation->config;
+	const struct gale_client *client = exchange->client;
 	bool trusted = gale_is_trusted(config, &client->peer.address);
+	struct gale_request_edits edits = { BIT(GALE_FIELD_X_FORWARDED_FOR), route->target_length,
+					    route->target };
+	u32 omitted = rules->replaced_lengths ? replaced_lines(rules) : 0;
 	struct gale_head *head = parcel->head;
-	u32 drop = BIT(GALE_FIELD_X_FORWARDED_FOR);
 
 	if (!trusted) {
-		drop |= BIT(GALE_FIELD_X_FORWARDED_PROTO) | BIT(GALE_FIELD_FORWARDING);
+		edits.drop |= BIT(GALE_FIELD_X_FORWARDED_PROTO) | BIT(GALE_FIELD_FORWARDING);
 		if (unlikely(config->client_ip_header))
 			drop_named(head, config->client_ip_header);
 	}
-	gale_write_request(pen, head, parcel->page, drop);
+	if (unlikely(omitted & LINE_HOST))
+		edits.drop |= BIT(GALE_FIELD_HOST);
+	gale_edits_mark(rules, head);
+	gale_write_request(pen, head, parcel->page, &edits);
 	if (unlikely(!(head->present & BIT(GALE_FIELD_HOST))) &&
-	    !(head->flags & GALE_HEAD_ABSOLUTE))
+	    !(head->flags & GALE_HEAD_ABSOLUTE) && !(omitted & LINE_HOST))
 		write_local_host(pen, client);
-	gale_pen_literal(pen, "X-Forwarded-For: ");
-	if (trusted)
-		write_earlier_hops(pen, head);
-	gale_pen_write(pen, client->peer_text, client->peer_length);
-	if (head->present & ~drop & BIT(GALE_FIELD_X_FORWARDED_PROTO))
+	if (likely(!(omitted & LINE_FOR))) {
+		gale_pen_literal(pen, "X-Forwarded-For: ");
+		if (trusted)
+			write_earlier_hops(pen, head);
+		gale_pen_write(pen, client->peer_text, client->peer_length);
 		gale_pen_literal(pen, "\r\n");
-	else
-		gale_pen_literal(pen, "\r\nX-Forwarded-Proto: http\r\n");
-	gale_write_via(pen, head, config->via, generation->via_length);
+	}
+	if (!(omitted & LINE_PROTO) &&
+	    !(head->present & ~edits.drop & BIT(GALE_FIELD_X_FORWARDED_PROTO)))
+		gale_pen_literal(pen, "X-Forwarded-Proto: http\r\n");
+	if (likely(!(omitted & LINE_VIA)))
+		gale_write_via(pen, head, config->via, exchange->generation->via_length);
+	if (rules->count)
+		gale_edits_write(pen, rules, request);
+	gale_pen_literal(pen, "\r\n");
 }

@@ -11,7 +11,9 @@
 struct gale_generation {
 	struct percpu_ref users;
 	struct gale_config *config;
+	u64 serial;
 	u32 via_length;
+	bool is_plain; /* every request goes to one group, and no rule looks at it */
 	struct work_struct undertaker;
 	struct gale_group *groups[]; /* as in config */
 };
@@ -29,5 +31,8 @@ struct gale_generation *gale_generation_new(struct gale_config *config);
 /* Frees it once its exchanges are over. No loop may still find it as the current one. */
 void gale_generation_end(struct gale_generation *generation);
 int gale_generations_alive(void);
+/* The line that takes connections to local. One with no name stands in if a reload removed it. */
+const struct gale_listen_config *gale_generation_listener(const struct gale_generation *generation,
+							  const struct gale_endpoint *local);
 
 #endif

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fw/http/status.h"
 #include "fw/http/writer.h"
 #include "fw/proxy/exchange.h"
 #include "fw/proxy/http1.h"
@@ -29,7 +28,7 @@ enum gale_reason gale_http1_read_head(struct gale_client *client, struct gale_re
 	int result = gale_intake_head(&client->intake, reader, GALE_KIND_REQUEST,
 				      gale_limits_of(generation->config), &parcel);
 
-	client->admitted = client->wants_head = false;
+	client->admitted = false;
 	client->held_back_since = 0;
 	if (unlikely(result != GALE_OK))
 		return result == GALE_PARSE_MORE ? await_rest(client, reader, had_begun) : result;
@@ -37,9 +36,9 @@ enum gale_reason gale_http1_read_head(struct gale_client *client, struct gale_re
 	gale_count(GALE_COUNT_CLIENT_MESSAGES);
 	client->is_new = false;
 	client->http_1_0 = head->flags & GALE_HEAD_HTTP_1_0;
-	client->wants_head = head->method == GALE_METHOD_HEAD;
+	client->mark = reader->skb->mark;
 	client->last = head->flags & GALE_HEAD_CLOSE;
-	client->chunked = client->until_close = false;
+	client->chunked = false;
 	gale_client_enter(client, head->framing ? GALE_CLIENT_BODY : GALE_CLIENT_WAITING);
 	if (unlikely(head->framing))
 		gale_intake_expect(&client->intake, head->framing, head->content_length);
@@ -88,6 +87,7 @@ static void end_head(struct gale_pen *pen, struct gale_client *client)
 
 static void choose_framing(struct gale_client *client, const struct gale_head *head)
 {
+	client->chunked = client->until_close = false;
 	if (unlikely(head->framing >= GALE_BODY_CHUNKED)) {
 		client->chunked = !client->http_1_0;
 		client->until_close = client->http_1_0;
@@ -95,7 +95,7 @@ static void choose_framing(struct gale_client *client, const struct gale_head *h
 	}
 	/* Nobody can tell whether the client will send the rest of its request after this. */
 	if (unlikely(client->phase == GALE_CLIENT_BODY) &&
-	    (head->status >= 300 || client->exchange->expecting))
+	    (head->status >= 300 || client->exchange->expecting || client->exchange->done))
 		client->last = true;
 }
 
@@ -109,7 +109,8 @@ static noinline void open_tunnel(struct gale_client *client)
 
 bool gale_http1_send_head(struct gale_client *client, const struct gale_parcel *parcel)
 {
-	const struct gale_generation *generation = client->exchange->generation;
+	const struct gale_exchange *exchange = client->exchange;
+	const struct gale_generation *generation = exchange->generation;
 	const struct gale_head *head = parcel->head;
 	bool final = head->status >= 200;
 	struct gale_pen pen gale_uninitialized;
@@ -120,7 +121,10 @@ bool gale_http1_send_head(struct gale_client *client, const struct gale_parcel *
 		return true;
 	gale_pen_open(&pen, &gale_client_loop(client)->store);
 	gale_write_response(&pen, head, parcel->page, client->chunked);
-	gale_write_via(&pen, head, generation->config->via, generation->via_length);
+	if (likely(exchange->adds_via))
+		gale_write_via(&pen, head, generation->config->via, generation->via_length);
+	if (exchange->added.length && (final || head->status == 101))
+		gale_pen_write(&pen, exchange->added.text, exchange->added.length);
 	if (likely(final))
 		end_head(&pen, client);
 	else
@@ -151,26 +155,8 @@ bool gale_http1_send_body(struct gale_client *client, struct gale_message *messa
 	return gale_pen_close(&pen, &client->conn.out);
 }
 
-bool gale_http1_refuse(struct gale_client *client, enum gale_reason reason)
+void gale_http1_refuse(struct gale_client *client)
 {
-	const struct gale_reason_info *info = &gale_reasons[reason];
-	u32 length = strlen(info->text);
-	struct gale_pen pen;
-
-	if (client->phase != GALE_CLIENT_WAITING || info->status < 500)
-		client->last = true;
-	gale_pen_open(&pen, &gale_client_loop(client)->store);
-	gale_write_status(&pen, info->status, ktime_get_real_seconds());
-	gale_pen_print(&pen, "Content-Type: text/plain\r\nContent-Length: %u\r\n", length + 1);
-	gale_pen_literal(&pen, "Cache-Control: no-store\r\n");
-	end_head(&pen, client);
-	if (!client->wants_head) {
-		gale_pen_write(&pen, info->text, length);
-		gale_pen_literal(&pen, "\n");
-	}
-	if (gale_pen_close(&pen, &client->conn.out))
-		return !client->last;
 	client->conn.farewell = "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n"
 				"Connection: close\r\n\r\n";
-	return false;
 }

@@ -14,7 +14,7 @@ enum gale_reason gale_http1_read_body(struct gale_client *client, struct gale_re
 bool gale_http1_send_head(struct gale_client *client, const struct gale_parcel *parcel);
 bool gale_http1_send_body(struct gale_client *client, struct gale_message *message);
 
-/* Sends Gale's own reply. Returns whether the connection can carry another request. */
-bool gale_http1_refuse(struct gale_client *client, enum gale_reason reason);
+/* The last reply on a connection, for when no other finds memory. */
+void gale_http1_refuse(struct gale_client *client);
 
 #endif

@@ -81,9 +81,9 @@ static u32 variable_bound(enum gale_variable variable, const struct gale_request
 	}
 }
 
-u32 gale_template_bound(const struct gale_template *part, const struct gale_request *request)
+size_t gale_template_bound(const struct gale_template *part, const struct gale_request *request)
 {
-	u32 bound = 0;
+	size_t bound = 0;
 
 	for (; part; part = part->next)
 		bound += part->length + variable_bound(part->variable, request);
@@ -100,10 +100,10 @@ u32 gale_template_write(const struct gale_template *part, const struct gale_requ
 	return end - out;
 }
 
-u32 gale_header_rules_bound(const struct gale_header_rules *rules,
-			    const struct gale_request *request)
+size_t gale_header_rules_bound(const struct gale_header_rules *rules,
+			       const struct gale_request *request)
 {
-	u32 bound = 0;
+	size_t bound = 0;
 
 	for (u32 i = 0; i < rules->count; i++) {
 		const struct gale_header_rule *rule = rules->rules[i];

@@ -8,13 +8,14 @@
 
 #include "fw/route/request.h"
 
-u32 gale_template_bound(const struct gale_template *template, const struct gale_request *request);
+size_t gale_template_bound(const struct gale_template *template,
+			   const struct gale_request *request);
 u32 gale_template_write(const struct gale_template *template, const struct gale_request *request,
 			u8 *out);
 
 /* The lines that the rules add, each with its CRLF. */
-u32 gale_header_rules_bound(const struct gale_header_rules *rules,
-			    const struct gale_request *request);
+size_t gale_header_rules_bound(const struct gale_header_rules *rules,
+			       const struct gale_request *request);
 u32 gale_header_rules_write(const struct gale_header_rules *rules,
 			    const struct gale_request *request, u8 *out);
 /* Whether fields of this name are left out: those of the head, its trailer, and Gale's own. */

@@ -40,6 +40,12 @@ struct gale_attempt *gale_attempt_new(struct gale_loop *loop, struct gale_consum
 	return attempt;
 }
 
+void gale_attempt_discard(struct gale_attempt *attempt)
+{
+	attempt->consumer->attempt = NULL;
+	attempt_free(attempt->home, attempt);
+}
+
 static void arrive(struct gale_attempt *attempt, bool cancelled)
 {
 	struct gale_server *server = attempt->server;

@@ -24,6 +24,8 @@ enum gale_attempt_flag {
 	GALE_ATTEMPT_BOUND = BIT(6), /* its connection is kept for its client alone */
 	GALE_ATTEMPT_AGAIN = BIT(7), /* it has had its turn once, and waits at the front */
 	GALE_ATTEMPT_PROBE = BIT(8),
+	GALE_ATTEMPT_LOGIN =
+		BIT(9), /* it is bound because the server knows the connection's user */
 };
 
 #define GALE_ATTEMPT_ALONE (GALE_ATTEMPT_FIRST | GALE_ATTEMPT_LAST)
@@ -80,6 +82,8 @@ struct gale_attempt {
 struct gale_attempt *gale_attempt_new(struct gale_loop *loop, struct gale_consumer *consumer,
 				      struct gale_group *group, const struct gale_chain *request,
 				      bool ended);
+/* Instead of a start. */
+void gale_attempt_discard(struct gale_attempt *attempt);
 /* DONE may come before these return. */
 void gale_attempt_start(struct gale_attempt *attempt, struct gale_server *server);
 void gale_attempt_follow(struct gale_attempt *attempt, struct gale_attempt *kept);

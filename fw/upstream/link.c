@@ -312,6 +312,9 @@ static void settle_idle(struct gale_link *link)
 	u64 now = loop_of(link)->now;
 	bool closes = link->doomed || now >= idle_deadline(link) || link->server->retired;
 
+	/* After a reload that asks for PROXY headers, one that began without is of no use. */
+	if (unlikely(link->server->queue.proxy_protocol) && link->served && !link->bound)
+		closes = true;
 	if (unlikely(link->bound) && link->keeper && !closes) {
 		if (link->role == GALE_ROLE_POOLED)
 			gale_link_change_role(link, GALE_ROLE_DETACHED);

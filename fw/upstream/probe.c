@@ -3,6 +3,7 @@
 
 #include "fw/net/budget.h"
 #include "fw/upstream/health.h"
+#include "fw/upstream/preamble.h"
 #include "fw/upstream/probe.h"
 
 #define STATUS_CODES 1000
@@ -14,6 +15,7 @@ struct gale_probe {
 	struct gale_consumer consumer;
 	struct gale_server *server;
 	u32 interval, timeout, rise, fall;
+	u8 proxy_protocol;
 	DECLARE_BITMAP(accepted, STATUS_CODES);
 
 	u64 next_at, deadline;
@@ -61,7 +63,11 @@ static void send_request(struct gale_probe *probe)
 	attempt->flags = GALE_ATTEMPT_PROBE | GALE_ATTEMPT_ALONE | GALE_ATTEMPT_AGAIN;
 	attempt->limits = (struct gale_head_limits){ .length = SZ_64K, .fields = 256 };
 	attempt->send_timeout = attempt->read_timeout = probe->timeout;
-	gale_attempt_start(attempt, probe->server);
+	if (probe->proxy_protocol &&
+	    !gale_attempt_introduce(attempt, probe->proxy_protocol, NULL, NULL))
+		probe->checking = false;
+	else
+		gale_attempt_start(attempt, probe->server);
 }
 
 static void conclude(struct gale_probe *probe, const char *why)
@@ -132,6 +138,9 @@ static void probe_run(struct gale_task *task)
 	bool replaced = is_replaced(probe);
 	u64 now = task->loop->now;
 
+	if (consumer->kept)
+		gale_attempt_release(consumer->kept);
+	consumer->kept = NULL;
 	if (probe->checking && !replaced)
 		judge(probe, now >= probe->deadline);
 	if (consumer->attempt && (replaced || now >= probe->deadline))
@@ -175,6 +184,7 @@ struct gale_probe *gale_probe_new(struct gale_server *server,
 	probe->timeout = health->timeout;
 	probe->rise = health->rise;
 	probe->fall = health->fall;
+	probe->proxy_protocol = config->queue.proxy_protocol;
 	probe->consumer.receive = receive;
 	probe->server = server;
 	gale_server_get(server);

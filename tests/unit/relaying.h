@@ -103,7 +103,7 @@ static inline bool relay_message(struct relay *relay, enum gale_head_kind kind, 
 
 	gale_pen_open(&pen, &store);
 	if (request)
-		gale_write_request(&pen, &head, page, drop);
+		gale_write_request(&pen, &head, page, &(struct gale_request_edits){ .drop = drop });
 	else
 		gale_write_response(&pen, &head, page, chunked);
 	gale_write_via(&pen, &head, "gale", 4);

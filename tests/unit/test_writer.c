@@ -124,7 +124,7 @@ TEST(large_pieces_are_shared_and_not_copied)
 	in_page = *head;
 	in_page.data = page->bytes;
 	gale_pen_open(&pen, &store);
-	gale_write_request(&pen, &in_page, page, 0);
+	gale_write_request(&pen, &in_page, page, &(struct gale_request_edits){});
 	CHECK(gale_pen_close(&pen, &chain));
 	CHECK_EQ(chain.first->end, 2);
 	CHECK(chain.first->slices[0].bv_page == page);

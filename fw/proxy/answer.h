@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Gale's own responses. They take the same way to the client as a server's. */
+#ifndef GALE_PROXY_ANSWER_H
+#define GALE_PROXY_ANSWER_H
+
+#include "fw/proxy/exchange.h"
+#include "fw/route/request.h"
+
+/* Has the exchange end with a reply of the configuration. Fails for want of memory. */
+bool gale_answer_prepare(struct gale_exchange *exchange, const struct gale_reply *reply,
+			 const struct gale_request *request);
+/* Sends that reply, or the one for the exchange's failure. */
+void gale_answer_send(struct gale_exchange *exchange);
+
+#endif

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/random.h>
+
+#include "fw/proxy/answer.h"
+#include "fw/proxy/dispatch.h"
+#include "fw/proxy/edits.h"
+#include "fw/proxy/forward.h"
+#include "fw/proxy/forwarded.h"
+
+static void describe(struct gale_request *request, struct gale_exchange *exchange,
+		     const struct gale_head *head)
+{
+	const struct gale_config *config = exchange->generation->config;
+	struct gale_client *client = exchange->client;
+
+	request->head = head;
+	request->listener = gale_client_listener(client, exchange->generation);
+	/* Its listener is gone, and so it has to go. */
+	client->last |= !request->listener->at.port;
+	request->mark = client->mark;
+	request->https = gale_forwarded_https(client, config, head);
+	gale_forwarded_client(client, config, head, &request->client);
+	if (config->uses_request_id) {
+		u64 id[] = { get_random_u64(), get_random_u64() };
+
+		memcpy(request->id, id, sizeof(request->id));
+	}
+}
+
+static enum gale_reason run_stages(struct gale_exchange *exchange, const struct gale_parcel *parcel,
+				   u8 *scratch)
+{
+	struct gale_request request gale_uninitialized;
+	struct gale_route route;
+	enum gale_reason reason;
+
+	describe(&request, exchange, parcel->head);
+	reason = gale_route(exchange->generation->config, &request, scratch, &route);
+	exchange->site = route.site;
+	if (route.site->response_rules.count && !gale_edits_prepare_response(exchange, &request))
+		return GALE_NO_MEMORY;
+	if (reason)
+		return reason;
+	if (route.reply)
+		return gale_answer_prepare(exchange, route.reply, &request) ? GALE_OK :
+									      GALE_NO_MEMORY;
+	return gale_forward_open(exchange, parcel, &request, &route) ? GALE_OK : GALE_NO_MEMORY;
+}
+
+static noinline enum gale_reason dispatch_by_rules(struct gale_exchange *exchange,
+						   const struct gale_parcel *parcel)
+{
+	struct gale_loop *loop = gale_exchange_loop(exchange);
+	size_t size = GALE_ROUTE_SCRATCH(parcel->head->target.length);
+	enum gale_reason reason;
+	u8 *scratch;
+
+	if (likely(size <= sizeof(loop->scratch)))
+		return run_stages(exchange, parcel, loop->scratch);
+	scratch = gale_store_alloc(&loop->store, size, GALE_FAULT_LINES);
+	if (!scratch)
+		return GALE_NO_MEMORY;
+	reason = run_stages(exchange, parcel, scratch);
+	gale_store_free(&loop->store, scratch, size);
+	return reason;
+}
+
+void gale_dispatch(struct gale_exchange *exchange, const struct gale_parcel *parcel)
+{
+	static const struct gale_route unchanged;
+	enum gale_reason reason = GALE_OK;
+
+	if (!exchange->generation->is_plain)
+		reason = dispatch_by_rules(exchange, parcel);
+	else if (!gale_forward_open(exchange, parcel, NULL, &unchanged))
+		reason = GALE_NO_MEMORY;
+	if (unlikely(reason))
+		gale_exchange_give_up(exchange, reason);
+}
