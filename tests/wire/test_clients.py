@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """A client's connection: keep-alive, pipelining, and its ways to end."""
 
+from contextlib import suppress
+
 from kit.messages import CHUNKED, chunked, request, response
 from kit.origin import echo
 from kit.scale import scaled
@@ -80,7 +82,8 @@ def test_the_response_to_a_client_that_left_reaches_no_other(gale, origin):
     first.reset()
     gale.expect_failure("client_reset")
     second.send(request("GET", "/second"))
-    echo(seen)
+    with suppress(ConnectionError):  # Gale may have closed the connection already
+        echo(seen)
     echo(origin.read_request())
     assert second.read_response().body == b"/second"
 

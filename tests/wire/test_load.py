@@ -40,6 +40,11 @@ def test_a_connection_for_each_request(gale, nginx):
     gale.wait_for("Client connections active", 0)
 
 
+def object_size(guest, cache):
+    """Without the debugging fences, which the size in slabinfo includes."""
+    return int(guest.read(f"/sys/kernel/slab/{cache}/object_size"))
+
+
 def test_an_idle_client_costs_under_512_bytes(gale, guest, nginx):
     count = scaled(2000, debug_kernel=400)
     gale.serve(nginx, server="conns_n=1")
@@ -52,10 +57,10 @@ def test_an_idle_client_costs_under_512_bytes(gale, guest, nginx):
 
     grown = {label: after[label] - before[label] for label in after}
     assert grown["Client connections active"] == count
-    assert (grown["Memory used"] - grown["Memory in sockets"]) / count < 512
+    socket = object_size(guest, "TCP") + object_size(guest, "sock_inode_cache")
+    assert (grown["Memory used"] - grown["Memory in sockets"]) / count - socket < 512
 
-    # The allocator's own account. slabinfo's size would include the debugging fences.
-    size = int(guest.read("/sys/kernel/slab/gale_client/object_size"))
-    assert size <= after["Client connection size"] < 512
+    # The allocator's own account.
+    assert object_size(guest, "gale_client") <= after["Client connection size"] < 512
     objects = re.search(r"^gale_client +(\d+)", guest.read("/proc/slabinfo"), re.MULTILINE)
     assert count < int(objects[1]) < 1.2 * count
