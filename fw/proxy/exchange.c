@@ -30,12 +30,24 @@ void gale_exchange_give_up(struct gale_exchange *exchange, enum gale_reason reas
 	gale_exchange_fail(exchange, reason);
 }
 
+static bool send_head(struct gale_exchange *exchange, const struct gale_parcel *parcel)
+{
+	return exchange->front ? exchange->front->send_head(exchange->front, parcel) :
+				 gale_http1_send_head(exchange->client, parcel);
+}
+
+static bool send_body(struct gale_exchange *exchange, struct gale_message *message)
+{
+	return exchange->front ? exchange->front->send_body(exchange->front, message) :
+				 gale_http1_send_body(exchange->client, message);
+}
+
 static bool pass_head(struct gale_exchange *exchange, const struct gale_parcel *parcel)
 {
 	u16 status = parcel->head->status;
 
 	gale_edits_mark(&exchange->site->response_rules, parcel->head);
-	if (!gale_http1_send_head(exchange->client, parcel))
+	if (!send_head(exchange, parcel))
 		return false;
 	exchange->owed += parcel->head->length;
 	if (unlikely(status < 200) && status != 101) {
@@ -57,15 +69,17 @@ bool gale_exchange_respond(struct gale_exchange *exchange, struct gale_message *
 {
 	const struct gale_parcel *parcel;
 
-	gale_conn_flush(&exchange->client->conn);
+	if (exchange->front)
+		exchange->front->wake(exchange->front);
+	else
+		gale_conn_flush(&exchange->client->conn);
 	for (parcel = message->heads; parcel; parcel = parcel->next)
 		if (!pass_head(exchange, parcel))
 			return false;
 	if (unlikely(message->trailer))
 		gale_edits_mark(&exchange->site->response_rules, message->trailer->head);
 	exchange->owed += message->data.bytes;
-	if (message->events & (GALE_EVENT_DATA | GALE_EVENT_END) &&
-	    !gale_http1_send_body(exchange->client, message))
+	if (message->events & (GALE_EVENT_DATA | GALE_EVENT_END) && !send_body(exchange, message))
 		return false;
 	exchange->response_ended |= !!(message->events & GALE_EVENT_END);
 	return true;
@@ -88,6 +102,7 @@ struct gale_exchange *gale_exchange_open(struct gale_client *client,
 	exchange->added = (struct gale_lines){};
 	exchange->generation = generation;
 	exchange->client = client;
+	exchange->front = NULL;
 	exchange->site = &generation->config->top;
 	exchange->consumer = (struct gale_consumer){};
 	exchange->choice = (struct gale_choice){ .loop = loop };

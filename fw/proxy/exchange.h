@@ -15,6 +15,15 @@ struct gale_lines {
 	u32 length, size;
 };
 
+/* Where a response goes, if not to the HTTP/1 connection of the exchange's client. */
+struct gale_front {
+	/* Both fail for want of memory. They only queue, and may not close the exchange. */
+	bool (*send_head)(struct gale_front *front, const struct gale_parcel *parcel);
+	bool (*send_body)(struct gale_front *front, struct gale_message *message);
+	/* Has the front end advance the exchange, later in this round. */
+	void (*wake)(struct gale_front *front);
+};
+
 struct gale_exchange {
 	/* What the front end reads. */
 	bool expecting; /* the client may be waiting for a 100 */
@@ -29,6 +38,7 @@ struct gale_exchange {
 	struct gale_generation *generation;
 
 	struct gale_client *client;
+	struct gale_front *front; /* NULL unless a front end has set it */
 	const struct gale_site *site;
 	bool wants_head;
 	const char *answer_type; /* of the answer's body, which is in request; or NULL */
