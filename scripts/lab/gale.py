@@ -17,8 +17,11 @@ class Module:
     def __init__(self, guest: Guest, binary: bytes) -> None:
         self.guest = guest
         self.config = guest.scratch / "gale.conf"
-        (guest.scratch / "gale.ko").write_bytes(binary)
-        guest.busybox(f"cp {guest.scratch}/gale.ko /gale.ko")
+        # The copy into the guest's memory is slow, so it is made once.
+        shared = guest.scratch / "gale.ko"
+        if not shared.exists() or shared.read_bytes() != binary:
+            shared.write_bytes(binary)
+            guest.busybox(f"dd if={shared} of=/gale.ko bs=512k")
 
     def insmod(self, config: Path, parameters: str = "") -> None:
         self.guest.busybox(f"insmod /gale.ko config={config} {parameters}")

@@ -64,7 +64,7 @@ class Guest:
             self._monitor = stack.enter_context(self._connect("qmp").makefile("rw"))
             self._monitor.readline()
             self.qmp("qmp_capabilities")
-            self.busybox("true")
+            self._converse(f"export HOST_PATH={shlex.quote(os.environ['PATH'])}")
             self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -78,9 +78,8 @@ class Guest:
 
     def busybox(self, command: str, *, check: bool = True) -> str:
         """Run a shell command with busybox's tools only, which start far sooner than the host's."""
-        line = f'(eval {shlex.quote(command)}) </dev/null; echo "@@end $?"\n'
         with self._turn:
-            output, status = self._converse(line)
+            output, status = self._converse(f"(eval {shlex.quote(command)}) </dev/null")
         if check and status:
             raise GuestError(f"in the guest, `{command}` ended with {status}:\n{output}")
         return output
@@ -134,7 +133,7 @@ class Guest:
     def _converse(self, line: str) -> tuple[str, int]:
         output = b""
         try:
-            self._shell.sendall(line.encode())
+            self._shell.sendall(f'{line}; echo "@@end $?"\n'.encode())
             while not (end := re.search(rb"@@end (\d+)\n", output)):
                 if not (piece := self._shell.recv(1 << 16)):
                     raise ConnectionError("it stopped")
@@ -142,7 +141,7 @@ class Guest:
         except OSError as error:
             self._qemu.kill()
             last_words = self.report() or self.console()[-4000:]
-            raise LabError(f"the guest is lost ({error}) at {line}{last_words}") from None
+            raise LabError(f"the guest is lost ({error}) at {line}\n{last_words}") from None
         return output[: end.start()].decode(errors="replace"), int(end[1])
 
     def _connect(self, name: str) -> socket.socket:
@@ -223,8 +222,7 @@ class Job:
 
 
 def _on_host_root(command: str) -> str:
-    path = shlex.quote(os.environ["PATH"])
-    return f"PATH={path} TMPDIR=/run /bin/chroot /host /bin/sh -c {shlex.quote(command)}"
+    return f"PATH=$HOST_PATH TMPDIR=/run /bin/chroot /host /bin/sh -c {shlex.quote(command)}"
 
 
 def _add_tap(stack: ExitStack) -> None:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """One guest serves all tests. Each test loads the module anew, and must leave the kernel clean."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
@@ -27,6 +28,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     scale.debug = config.option.kernel == "debug"
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that fixtures still clean up
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,34 +1,38 @@
 # SPDX-License-Identifier: GPL-2.0
 """Loopback and veth deliver other kinds of sk_buff than a NIC: here all peers are in the guest."""
 
+import re
 import shlex
 from dataclasses import dataclass
 
 import pytest
 
 from kit.bodies import noise
-from kit.messages import request
+from kit.messages import CHUNKED, chunked, request
 from kit.scale import KIB, MIB, scaled
 from lab.programs import nginx_config
 
+# Programs start slowly in the guest, so there are few of them.
 VETH = """
-    set -e
-    ip netns add far
-    ip link add near type veth peer name far netns far
-    ip address add 198.51.100.1/24 dev near
-    ip link set near up
-    ip -n far address add 198.51.100.2/24 dev far
-    ip -n far link set far up
+ip -batch - <<END
+netns add far
+link add near type veth peer name far netns far
+address add 198.51.100.1/24 dev near
+link set near up
+netns exec far /bin/busybox ifconfig far 198.51.100.2 netmask 255.255.255.0 up
+END
 """
 
-SENDFILE = """
+# sendfile() lends the file's own pages, which Gale must neither trust nor write to.
+CLIENT = """
 import _socket, posix, sys
 connection = _socket.socket()
 connection.connect((sys.argv[1], 80))
-file = posix.open("request", 0)
-while posix.sendfile(connection.fileno(), file, None, 1 << 20):
+lent = posix.open("lent", posix.O_RDONLY)
+while posix.sendfile(connection.fileno(), lent, None, 1 << 20):
     pass
-print(connection.recv(12).decode())
+connection.sendall(open("written", "rb").read())
+open("replies", "wb").write(b"".join(iter(lambda: connection.recv(1 << 20), b"")))
 """
 
 
@@ -51,28 +55,28 @@ def link(request, guest, stack):
 
 
 def test_files_go_up_and_down_unharmed(gale, guest, link, stack):
-    folder, root = guest.scratch, "/run/links"
-    body = noise(scaled(4 * MIB, debug_kernel=300 * KIB))
-    (folder / "body").write_bytes(body)
-    (folder / "request").write_bytes(request("PUT", "/spliced", body=body))
+    body = noise(scaled(4 * MIB, debug_kernel=150 * KIB))
+    lent = request("PUT", "/first", body=body)
+    written = request("PUT", "/second", CHUNKED) + chunked(body[:5], body[5:])
+    written += request("GET", "/first") + request("GET", "/second", "Connection: close")
+    folder, root = guest.scratch / "links", "/run/links"
     server = f"listen {link.peers}:9000; root {root}; dav_methods PUT;"
     http = f"sendfile on; client_max_body_size 0; server {{ {server} }}"
+
+    folder.mkdir(exist_ok=True)
+    (folder / "lent").write_bytes(lent)
+    (folder / "written").write_bytes(written)
     (folder / "nginx.conf").write_text(nginx_config(root, http))
-    guest.busybox(f"mkdir /host{root}")
+    guest.busybox(f"cp -r {folder} /host{root}")
     stack.callback(guest.busybox, f"rm -r /host{root}")
-    stack.enter_context(guest.start(f"{link.enter} nginx -e stderr -c {folder}/nginx.conf"))
+    stack.enter_context(guest.start(f"{link.enter} nginx -e stderr -c {root}/nginx.conf"))
     guest.busybox(f"until [ -e /host{root}/nginx.pid ]; do sleep 0.1; done")
     gale.load(f"listen 80; server {link.peers}:9000;")
 
-    def on_link(command):
-        return guest.run(f"cd {folder} && {link.enter} {command}")
-
-    # sendfile() lends the file's own pages, which Gale must neither trust nor write to.
-    assert on_link(f"python -IS -c {shlex.quote(SENDFILE)} {link.gale}") == "HTTP/1.1 201\n"
-    site, options = f"http://{link.gale}", "-fsS --noproxy '*'"
-    upload = f"{options} -T body -H 'Transfer-Encoding: chunked' {site}/chunked"
-    download = f"{options} -O {site}/chunked -O {site}/spliced"
-    on_link(f"curl {upload} --next {download}")
-    for name in ("chunked", "spliced"):
-        assert (folder / name).read_bytes() == body
+    guest.run(f"cd {root} && {link.enter} python -IS -c {shlex.quote(CLIENT)} {link.gale}")
+    guest.busybox(f"cp /host{root}/replies /host{root}/lent {folder}")
+    replies = (folder / "replies").read_bytes()
+    assert re.findall(rb"HTTP/1\.1 (\d+)", replies) == [b"201", b"201", b"200", b"200"]
+    assert replies.count(b"\r\n\r\n" + body) == 2
+    assert (folder / "lent").read_bytes() == lent
     assert gale.failures() == {}
