@@ -15,8 +15,16 @@ static struct site {
 	atomic_t passes;
 } sites[GALE_FAULT_COUNT];
 
-#define PARAMETERS(constant, name)                                                        \
-	module_param_named(fail_##name, sites[GALE_FAULT_##constant].period, uint, 0600); \
+static int set_period(const char *text, const struct kernel_param *parameter)
+{
+	atomic_set(&container_of(parameter->arg, struct site, period)->passes, 0);
+	return param_set_uint(text, parameter);
+}
+
+static const struct kernel_param_ops period_ops = { .set = set_period, .get = param_get_uint };
+
+#define PARAMETERS(constant, name)                                                             \
+	module_param_cb(fail_##name, &period_ops, &sites[GALE_FAULT_##constant].period, 0600); \
 	module_param_named(failed_##name, sites[GALE_FAULT_##constant].failed, uint, 0400);
 GALE_FAULTS(PARAMETERS)
 
@@ -25,12 +33,7 @@ bool gale_fault(enum gale_fault_site index)
 	struct site *site = &sites[index];
 	unsigned int period = READ_ONCE(site->period);
 
-	if (!period) {
-		if (atomic_read(&site->passes))
-			atomic_set(&site->passes, 0);
-		return false;
-	}
-	if ((unsigned int)atomic_inc_return(&site->passes) % period)
+	if (!period || (unsigned int)atomic_inc_return(&site->passes) % period)
 		return false;
 	WRITE_ONCE(site->failed, READ_ONCE(site->failed) + 1);
 	return true;
