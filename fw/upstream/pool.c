@@ -92,8 +92,10 @@ static void note_first_idle(struct gale_pool *pool)
 {
 	struct gale_link *link = first_idle(pool);
 
+	/* Even with a timeout of 0, a new one must do for the request that waits for it. */
 	if (link)
-		WRITE_ONCE(pool->fresh_until, link->since + pool->server->queue.keepalive_timeout);
+		WRITE_ONCE(pool->fresh_until,
+			   link->since + pool->server->queue.keepalive_timeout + !link->served);
 }
 
 static void note_first_stalled(struct gale_pool *pool)
