@@ -132,7 +132,19 @@ static bool is_repeatable(const struct gale_exchange *exchange)
 	return exchange->idempotent || exchange->queue->retry_nonidempotent;
 }
 
-/* A connection that is kept only for its PROXY header is no safer for being old than any other. */
+/* A connection that is kept only for its PROXY header overrules neither its age nor a hash. */
+static bool suits(const struct gale_exchange *exchange, const struct gale_attempt *attempt,
+		  const struct gale_attempt *kept)
+{
+	if (kept->flags & GALE_ATTEMPT_LOGIN)
+		return true;
+	if (attempt->flags & GALE_ATTEMPT_ONCE &&
+	    attempt->home->now >= exchange->client->kept_at + exchange->queue->keepalive_timeout)
+		return false;
+	return !exchange->choice.key ||
+	       gale_group_choose(attempt->group, &exchange->choice) == kept->server;
+}
+
 static noinline bool follow_kept(struct gale_exchange *exchange, struct gale_attempt *attempt)
 {
 	struct gale_client *client = exchange->client;
@@ -141,8 +153,7 @@ static noinline bool follow_kept(struct gale_exchange *exchange, struct gale_att
 	if (kept->group != attempt->group)
 		return false;
 	client->kept = NULL;
-	if (attempt->flags & GALE_ATTEMPT_ONCE && !(kept->flags & GALE_ATTEMPT_LOGIN) &&
-	    attempt->home->now >= client->kept_at + exchange->queue->keepalive_timeout) {
+	if (!suits(exchange, attempt, kept)) {
 		gale_attempt_release(kept);
 		return false;
 	}

@@ -307,13 +307,26 @@ static u64 idle_deadline(const struct gale_link *link)
 	return link->since + limit;
 }
 
+/* For a group that sends PROXY headers. */
+static noinline bool has_served_its_turn(const struct gale_link *link)
+{
+	const struct gale_server *server = link->server;
+
+	/* It began without a header, before a reload. */
+	if (!link->bound)
+		return link->served;
+	/* Its client would stay with a server that no scheduler chooses any more. */
+	return link->keeper && !(link->keeper->flags & GALE_ATTEMPT_LOGIN) &&
+	       (READ_ONCE(server->down) ||
+		(server->config.backup && READ_ONCE(server->group->up[GALE_TIER_PRIMARY])));
+}
+
 static void settle_idle(struct gale_link *link)
 {
 	u64 now = loop_of(link)->now;
 	bool closes = link->doomed || now >= idle_deadline(link) || link->server->retired;
 
-	/* After a reload that asks for PROXY headers, one that began without is of no use. */
-	if (unlikely(link->server->queue.proxy_protocol) && link->served && !link->bound)
+	if (unlikely(link->server->queue.proxy_protocol) && has_served_its_turn(link))
 		closes = true;
 	if (unlikely(link->bound) && link->keeper && !closes) {
 		if (link->role == GALE_ROLE_POOLED)
