@@ -7,6 +7,7 @@
 
 #define HEAD_ROOM 320
 #define HEAD_FIELDS 8
+#define NO_STORE "Cache-Control: no-store\r\n"
 
 struct date {
 	time64_t of;
@@ -90,6 +91,22 @@ bool gale_answer_prepare(struct gale_exchange *exchange, const struct gale_reply
 	return !page || set_page(exchange, page);
 }
 
+/* A rule that makes a location's files cacheable must not do so for a passing error. */
+static bool keep_uncached(struct gale_exchange *exchange)
+{
+	u8 *room;
+
+	if (!gale_edits_replace(&exchange->site->response_rules, "Cache-Control"))
+		return true;
+	room = gale_lines_reserve(&gale_exchange_loop(exchange)->store, &exchange->added,
+				  strlen(NO_STORE));
+	if (!room)
+		return false;
+	memcpy(room, NO_STORE, strlen(NO_STORE));
+	exchange->added.length += strlen(NO_STORE);
+	return true;
+}
+
 static bool prepare_error(struct gale_exchange *exchange)
 {
 	const struct gale_reason_info *info = &gale_reasons[exchange->failure];
@@ -97,6 +114,8 @@ static bool prepare_error(struct gale_exchange *exchange)
 
 	exchange->answer = info->status;
 	gale_chain_clear(&gale_exchange_loop(exchange)->store, &exchange->request);
+	if (!keep_uncached(exchange))
+		return false;
 	return page ? set_page(exchange, page) :
 		      set_body(exchange, "text/plain", info->text, strlen(info->text), true);
 }
@@ -126,7 +145,7 @@ static u32 write_head(const struct gale_exchange *exchange, char *text)
 		length += scnprintf(text + length, HEAD_ROOM - length, "Content-Length: %u\r\n",
 				    exchange->request.bytes);
 	return length + scnprintf(text + length, HEAD_ROOM - length, "%s\r\n",
-				  exchange->failure ? "Cache-Control: no-store\r\n" : "");
+				  exchange->failure ? NO_STORE : "");
 }
 
 void gale_answer_send(struct gale_exchange *exchange)
