@@ -87,6 +87,14 @@ static void commit(struct gale_generation *generation, struct gale_plan **plans)
 	gale_generation_end(old);
 }
 
+/* While Gale runs, most of what it holds is traffic, which pressure can shed. */
+static bool leaves_room(const struct gale_config *config)
+{
+	u64 fixed = running() ? gale_config_size(config) : gale_budget_used();
+
+	return !config->memory_limit || fixed <= config->memory_limit / 2;
+}
+
 static int apply(struct gale_config *config, struct gale_config_error *error)
 {
 	u32 count = config->group_count, index;
@@ -99,8 +107,7 @@ static int apply(struct gale_config *config, struct gale_config_error *error)
 	plans = gale_alloc(count * sizeof(*plans));
 	if (!plans || !prepare_groups(generation, plans))
 		code = fail(error, -ENOMEM, "out of memory");
-	else if (!running() && config->memory_limit &&
-		 gale_budget_used() > config->memory_limit / 2)
+	else if (!leaves_room(config))
 		code = fail(error, -EINVAL, "Gale and its configuration take half of memory_limit");
 	else
 		code = gale_listeners_prepare(config, error);

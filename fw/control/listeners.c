@@ -60,7 +60,7 @@ static int open_new(const struct gale_listen_config *listen, int index,
 	struct gale_listener *listener;
 	char text[GALE_ENDPOINT_TEXT];
 
-	if (find(&staying, &at))
+	if (find(&staying, &at) || find(&coming, &at))
 		return 0;
 	listener = gale_listener_open(&at, &active);
 	if (!IS_ERR(listener)) {
@@ -74,6 +74,18 @@ static int open_new(const struct gale_listen_config *listen, int index,
 		 listen->file, listen->line, listen->column, text, cause_of(PTR_ERR(listener)),
 		 listener);
 	return error->code = PTR_ERR(listener);
+}
+
+/* One that shares a port takes clients from the old one, and a failure after it loses those. */
+static int open_on_new_port(const struct gale_listen_config *listen, int index,
+			    struct gale_config_error *error)
+{
+	struct gale_listener *listener;
+
+	list_for_each_entry(listener, &active, link)
+		if (listener->at.port == listen->at.port)
+			return 0;
+	return open_new(listen, index, error);
 }
 
 static int for_each_endpoint(const struct gale_config *config, struct gale_config_error *error,
@@ -90,7 +102,8 @@ static int for_each_endpoint(const struct gale_config *config, struct gale_confi
 
 int gale_listeners_prepare(const struct gale_config *config, struct gale_config_error *error)
 {
-	int code = for_each_endpoint(config, error, keep_open) ?:
+	int code = for_each_endpoint(config, error, keep_open)		      ?:
+			   for_each_endpoint(config, error, open_on_new_port) ?:
 			   for_each_endpoint(config, error, open_new);
 
 	if (code) {

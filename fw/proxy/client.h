@@ -50,12 +50,16 @@ void gale_client_adopt(struct socket *socket);
 void gale_client_drop(struct gale_client *client);
 void gale_client_enter(struct gale_client *client, enum gale_client_phase phase);
 
+/* If a reload has removed it, the current request becomes the client's last. */
 static inline const struct gale_listen_config *
 gale_client_listener(struct gale_client *client, const struct gale_generation *generation)
 {
 	if (unlikely(client->listener_serial != generation->serial)) {
 		client->listener = gale_generation_listener(generation, &client->local);
-		client->listener_serial = generation->serial;
+		if (client->listener->at.port)
+			client->listener_serial = generation->serial;
+		else
+			client->last = true;
 	}
 	return client->listener;
 }

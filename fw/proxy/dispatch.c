@@ -14,9 +14,7 @@ static void describe(struct gale_request *request, struct gale_exchange *exchang
 	struct gale_client *client = exchange->client;
 
 	request->head = head;
-	request->listener = gale_client_listener(client, exchange->generation);
-	/* Its listener is gone, and so it has to go. */
-	client->last |= !request->listener->at.port;
+	request->listener = client->listener;
 	request->mark = client->mark;
 	request->https = gale_forwarded_https(client, config, head);
 	gale_forwarded_client(client, config, head, &request->client);
@@ -70,6 +68,7 @@ void gale_dispatch(struct gale_exchange *exchange, const struct gale_parcel *par
 	static const struct gale_route unchanged;
 	enum gale_reason reason = GALE_OK;
 
+	gale_client_listener(exchange->client, exchange->generation);
 	if (!exchange->generation->is_plain)
 		reason = dispatch_by_rules(exchange, parcel);
 	else if (!gale_forward_open(exchange, parcel, NULL, &unchanged))
