@@ -31,6 +31,10 @@ class Module:
         self.config.write_text(text)
         self.insmod(self.config, parameters)
 
+    def reload(self, text: str) -> None:
+        self.config.write_text(text)
+        self.set_state("start")
+
     def unload(self) -> None:
         self.guest.busybox("rmmod gale")
 

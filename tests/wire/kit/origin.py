@@ -68,11 +68,14 @@ class Origin:
             if self.listener.fileno() in ready:
                 self.accept()
 
-    def read_head(self):
-        """The next request on any connection, without its body. Its `peer` is the connection."""
+    def next_speaker(self):
         peer = self._speaker(patience())
         assert peer, "no request reached the server"
-        self.requests.append(request := peer.read_head())
+        return peer
+
+    def read_head(self):
+        """The next request on any connection, without its body. Its `peer` is the connection."""
+        self.requests.append(request := self.next_speaker().read_head())
         return request
 
     def read_request(self):
