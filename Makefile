@@ -42,6 +42,7 @@ demo:
 
 bench:
 	$(LAB) bench
+	$(LAB) bench-routing
 	$(MAKE) bench-native
 
 sources = $$(git ls-files --cached --others --exclude-standard $(1))

@@ -36,6 +36,7 @@ class Case:
     size: int  # of the response's body
     clients: int
     headers: tuple[str, ...] = ()
+    path: str = "body"
 
     @property
     def large(self) -> bool:
@@ -116,7 +117,7 @@ METERS = {"instructions": instructions, "nanoseconds": busy_nanoseconds}
 
 
 def cost(guest: Guest, case: Case, meter: Callable[[Guest], float], seconds: int) -> float:
-    url = f"http://{GUEST}/body"
+    url = f"http://{GUEST}/{case.path}"
     headers = [f"-H{header}" for header in case.headers]
 
     def spend(duration: int) -> tuple[float, int]:
@@ -127,7 +128,7 @@ def cost(guest: Guest, case: Case, meter: Callable[[Guest], float], seconds: int
         time.sleep(0.5)  # for the connections to close
         return meter(guest) - before, load.requests
 
-    if curl("--fail", url) != "x" * case.size:
+    if curl("--fail", *headers, url) != "x" * case.size:
         raise LabError("the proxy returned a wrong body")
     spend(1)
     # The difference of two runs leaves out the opening and closing of their connections.
@@ -141,7 +142,7 @@ def cost(guest: Guest, case: Case, meter: Callable[[Guest], float], seconds: int
 def measure(linux: kernel.Kernel, proxy: str, case: Case, unit: str, seconds: int) -> float:
     with Guest(linux, cpus=1, counted=unit == "instructions") as guest, nginx() as origin:
         guest.write("/sys/class/net/eth0/queues/rx-0/rps_cpus", 0)
-        (origin.root / "body").write_text("x" * case.size)
+        (origin.root / case.path).write_text("x" * case.size)
         PROXIES[proxy](guest, origin, case)
         guest.wait_for_listener(80)
         result = cost(guest, case, METERS[unit], seconds)

@@ -9,6 +9,8 @@ import sys
 from lab import build, demo, kernel
 from lab.host import ROOT, LabError, enter_private_network
 
+PROGRAMS = {"test": "pytest", "bench": "bench.proxies", "bench-routing": "bench.routing"}
+
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="scripts/lab/run")
@@ -19,6 +21,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, summary in (
         ("test", "run wire tests; further arguments go to pytest"),
         ("bench", "measure Gale beside nginx and HAProxy"),
+        ("bench-routing", "measure what many vhosts and locations cost"),
     ):
         command = commands.add_parser(name, help=summary, add_help=False, allow_abbrev=False)
         command.add_argument("--kernel", choices=kernel.NAMES, default="6.12")
@@ -31,11 +34,11 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> None:
     parser = _parser()
     options, rest = parser.parse_known_args()
-    if options.command in ("test", "bench"):
+    if options.command in PROGRAMS:
         # Fetched here because the private network cannot reach Debian's packages.
         kernel.fetch(options.kernel)
         os.chdir(ROOT)
-        program = "pytest" if options.command == "test" else "bench.proxies"
+        program = PROGRAMS[options.command]
         enter_private_network("-m", program, f"--kernel={options.kernel}", *rest)
     elif options.command == "exec" and rest:
         os.execvp(rest[0], rest)
