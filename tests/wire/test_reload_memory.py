@@ -24,7 +24,8 @@ def test_each_failed_allocation_leaves_the_old_configuration_whole(gale, guest, 
     gale.config.write_text(f"""listen {GUEST}:80; listen 81;
         server {origin.endpoint} conns_n=1; server {GUEST}:9 backup;
         srv_group more {{ server {GUEST}:9; sched hash; health up; }} health_check up {{ }}
-        http_chain {{ uri == /new -> new; }} vhost new {{ return 200 new; resp_hdr_set A $host; }}""")
+        http_chain {{ uri == /new -> new; }}
+        vhost new {{ return 200 new; resp_hdr_set A $host; }}""")
 
     output = guest.busybox(f"""
         cd /sys/module/gale/parameters
