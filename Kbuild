@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := gale.o
 
-gale-sources := $(wildcard $(src)/lib/*.c $(src)/fw/*.c $(src)/fw/*/*.c)
+gale-sources := $(wildcard $(src)/lib/*.c $(src)/fw/*.c $(src)/fw/*/*.c $(src)/tls/*.c)
 gale-y := $(patsubst $(src)/%.c,%.o,$(gale-sources))
 
 ccflags-y := -I$(src) '-Dpr_fmt(format)="gale: " format' $(if $(DEBUG),-DGALE_DEBUG)

@@ -5,7 +5,7 @@ LAB := scripts/lab/run
 
 .PHONY: all module clean setup test test-wire test-debug demo bench lint
 
-all: module build/galectl
+all: module build/galectl build/galed
 
 module:
 	@test -e $(KDIR)/Makefile || { echo "no kernel headers in $(KDIR):" \
@@ -15,7 +15,7 @@ module:
 clean:
 	rm -rf build gale.ko gale.o gale.mod* .gale.* .module-common.* .Module.* .modules.* \
 		Module.symvers modules.order
-	find fw lib \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
+	find fw lib tls \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
 include scripts/galectl/galectl.mk
 include tests/unit/unit.mk

@@ -9,6 +9,8 @@
 #include "fw/net/socket.h"
 #include "fw/proxy/roster.h"
 #include "lib/fpu.h"
+#include "tls/channel.h"
+#include "tls/room.h"
 
 static char *config = "/etc/gale/gale.conf";
 module_param(config, charp, 0444);
@@ -27,6 +29,7 @@ static void release_loops(void)
 	rcu_barrier();
 	synchronize_net();
 	references = gale_loops_destroy();
+	gale_tls_rooms_exit();
 	WARN(references || gale_budget_used() || gale_counter_read(GALE_COUNT_EXCHANGES),
 	     "gale: leaked %ld page references, %ld bytes and %ld exchanges\n", references,
 	     gale_budget_used(), gale_counter_read(GALE_COUNT_EXCHANGES));
@@ -53,11 +56,11 @@ static int __init gale_init(void)
 	if (error)
 		goto clients;
 	gale_rosters_init();
-	error = gale_procfs_init();
+	error = gale_tls_rooms_init() ?: gale_procfs_init();
 	if (error)
 		goto loops;
 	gale_net = get_net(current->nsproxy->net_ns);
-	error = gale_sysctl_init() ?: gale_start();
+	error = gale_sysctl_init() ?: gale_start() ?: gale_channel_init();
 	if (error)
 		tear_down();
 	return error;
@@ -70,6 +73,7 @@ clients:
 
 static void __exit gale_exit(void)
 {
+	gale_channel_exit();
 	tear_down();
 }
 

@@ -33,6 +33,15 @@
 	X(CONNECT_METHOD, connect_method, 501, "CONNECT is not supported") \
 	X(BAD_PROXY_HEADER, bad_proxy_header, 0, "the PROXY protocol header is missing or malformed") \
 	X(UNTRUSTED_PROXY, untrusted_proxy, 0, "the peer of a proxy_protocol listener is not in trusted_proxies") \
+	X(PLAIN_HTTP, plain_http, 400, "a plain HTTP request came to a port for HTTPS") \
+	X(HANDSHAKE_FAILED, tls_handshake_failed, 0, "the TLS handshake failed") \
+	X(HANDSHAKE_TIMEOUT, tls_handshake_timeout, 0, "the TLS handshake took longer than client_header_timeout") \
+	X(TOO_MANY_HANDSHAKES, tls_too_many_handshakes, 0, "too many TLS handshakes are under way") \
+	X(NO_GALED, no_galed, 0, "galed is not running, or does not answer") \
+	X(BAD_RECORD, tls_bad_record, 0, "a TLS record is malformed, forged or out of place") \
+	X(PEER_ALERT, tls_peer_alert, 0, "the peer ended TLS with a fatal alert") \
+	X(MISDIRECTED, misdirected, 421, "this site needs a connection of its own, with a client certificate") \
+	X(NO_CERTIFICATE, no_client_certificate, 403, "this site needs HTTPS with a client certificate") \
 	X(BAD_REWRITE, bad_rewrite, 400, "the rewritten path would have a . or .. segment") \
 	X(BLOCKED, blocked, 403, "a rule of an http_chain blocks the request") \
 	X(NO_ROUTE, no_route, 404, "no vhost, location or group takes the request") \

@@ -4,6 +4,7 @@
 #include <linux/string.h>
 
 #include "fw/config/addresses.h"
+#include "fw/config/tls.h"
 #include "fw/config/values.h"
 
 #define MAX_VIA 64
@@ -86,10 +87,8 @@ static bool read_listen_options(struct gale_loader *loader, struct gale_entry *e
 
 	if (!gale_read_options(loader, entry, 1, options, ARRAY_SIZE(options)))
 		return false;
-	if (proto->text && !gale_word_equals(proto, "http"))
-		return gale_refuse(loader, &proto->place,
-				   "proto " GALE_QUOTED " is not supported; only http is",
-				   proto->text);
+	if (!gale_read_proto(loader, proto, listen))
+		return false;
 	listen->proxy_protocol = options[1].value.text;
 	if (listen->proxy_protocol && !latest(loader, "trusted_proxies"))
 		return gale_refuse(

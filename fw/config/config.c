@@ -3,11 +3,13 @@
 
 #include <linux/string.h>
 
+#include "fw/config/bundle.h"
 #include "fw/config/chains.h"
 #include "fw/config/clients.h"
 #include "fw/config/groups.h"
 #include "fw/config/health.h"
 #include "fw/config/syntax.h"
+#include "fw/config/tls.h"
 #include "fw/config/vhosts.h"
 
 static bool begin(struct gale_loader *loader)
@@ -46,12 +48,16 @@ static bool build(struct gale_loader *loader)
 	       gale_block_parse(loader, &loader->root, &homes) &&
 	       gale_clients_finish(loader, &homes) && gale_chains_finish(loader) &&
 	       gale_vhosts_finish(loader, &top) && gale_groups_finish(loader) &&
-	       gale_health_checks_finish(loader);
+	       gale_health_checks_finish(loader) && gale_tls_finish(loader) &&
+	       gale_bundle_finish(loader);
 }
 
-struct gale_config *gale_config_load(const char *path, struct gale_config_error *error)
+static struct gale_config *load(const char *path, struct gale_bundle given,
+				struct gale_config_error *error)
 {
-	struct gale_loader loader = { .error = error, .root.place = { path, 1, 1 } };
+	struct gale_loader loader = { .error = error,
+				      .root.place = { path, 1, 1 },
+				      .given = given };
 	bool loaded = begin(&loader) && gale_syntax_read(&loader, path) && build(&loader);
 
 	gale_arena_free(&loader.scratch);
@@ -62,6 +68,21 @@ struct gale_config *gale_config_load(const char *path, struct gale_config_error 
 	error->text[0] = '\0';
 	error->code = 0;
 	return loader.config;
+}
+
+struct gale_config *gale_config_load(const char *path, struct gale_config_error *error)
+{
+	return load(path, (struct gale_bundle){}, error);
+}
+
+struct gale_config *gale_config_load_bundle(const struct gale_bundle *bundle,
+					    struct gale_config_error *error)
+{
+	const char *path = (const char *)bundle->bytes;
+	size_t taken = strlen(path) + 1;
+
+	return load(path, (struct gale_bundle){ bundle->bytes + taken, bundle->size - taken },
+		    error);
 }
 
 void gale_config_free(struct gale_config *config)

@@ -5,6 +5,7 @@
 
 #include <linux/types.h>
 
+#include "fw/config/certificates.h"
 #include "fw/config/routing.h"
 #include "fw/http/head.h"
 #include "lib/address.h"
@@ -19,6 +20,8 @@ struct gale_listen_config {
 	struct gale_endpoint at;
 	bool any; /* a bare port: IPv4 and, where the host has it, IPv6 */
 	bool proxy_protocol;
+	bool tls;
+	u32 protocols; /* the bit of each enum gale_protocol that it speaks */
 	const char *name; /* or NULL; several may share one */
 	u64 name_bit; /* one for each name; 0 without a name */
 	const char *file;
@@ -48,6 +51,7 @@ struct gale_queue_config {
 	u32 max_streams;
 	bool retry_nonidempotent;
 	u8 proxy_protocol; /* the version to send, or 0 */
+	u64 tls_id; /* of its server_tls, or 0 */
 	u32 failover_count;
 	struct gale_failover_config failovers[GALE_MAX_FAILOVERS];
 };
@@ -93,6 +97,12 @@ struct gale_config_warning {
 	char text[];
 };
 
+/* See bundle.h. */
+struct gale_bundle {
+	const u8 *bytes;
+	size_t size;
+};
+
 struct gale_config {
 	const struct gale_listen_config *listens;
 	u32 listen_count;
@@ -111,6 +121,8 @@ struct gale_config {
 	const struct gale_rule_chain *main_chain; /* or NULL */
 	bool routed; /* false: every request goes to top.group as it is */
 	bool uses_request_id;
+	struct gale_tls_config tls;
+	struct gale_bundle bundle;
 	const struct gale_config_warning *warnings;
 	struct gale_arena arena; /* holds all of the above */
 };
@@ -123,6 +135,9 @@ struct gale_config_error {
 
 /* Reads and checks a file; may sleep. Returns NULL and fills error if it is refused. */
 struct gale_config *gale_config_load(const char *path, struct gale_config_error *error);
+/* The same from another configuration's bundle. It opens no file. */
+struct gale_config *gale_config_load_bundle(const struct gale_bundle *bundle,
+					    struct gale_config_error *error);
 void gale_config_free(struct gale_config *config);
 /* The bytes of memory that it holds. */
 size_t gale_config_size(const struct gale_config *config);

@@ -11,6 +11,7 @@
 #include "fw/config/health.h"
 #include "fw/config/nonidempotent.h"
 #include "fw/config/replies.h"
+#include "fw/config/tls.h"
 #include "fw/config/values.h"
 #include "fw/config/vhosts.h"
 
@@ -24,6 +25,7 @@
 #define HEALTH(member) WHOLE_HEALTH, .offset = offsetof(struct gale_health_config, member)
 #define SITE .scopes = GALE_IN_TOP | GALE_IN_VHOST | GALE_IN_LOCATION, .home = GALE_HOME_SITE
 #define VHOST .scopes = GALE_IN_VHOST, .home = GALE_HOME_SITE
+#define TLS_SITE .scopes = GALE_IN_TOP | GALE_IN_VHOST, .home = GALE_HOME_SITE
 
 #define ANY U32_MAX
 #define TAKES(text, least, most, parser) \
@@ -40,14 +42,14 @@ const struct gale_directive gale_directives[] = {
 	{ "include", TAKES("PATH", 1, 1, NULL), .scopes = GALE_ANYWHERE, .repeats = true,
 	  .help = "Reads another file in this place." },
 
-	{ "listen", TAKES("[ADDR:]PORT [proto=http] [proxy_protocol] [name=NAME]", 1, ANY,
+	{ "listen", TAKES("[ADDR:]PORT [proto=http|https] [proxy_protocol] [name=NAME]", 1, ANY,
 			  gale_parse_listen),
 	  .scopes = GALE_IN_TOP, .repeats = true, .preset = "80",
 	  .help = "Accepts clients. A bare port is every IPv4 and IPv6 address." },
 	{ "keepalive_timeout", TIME(1), CONFIG(keepalive_timeout), .preset = "75s",
 	  .help = "How long a client may be idle between requests." },
 	{ "client_header_timeout", TIME(1), CONFIG(header_timeout), .preset = "30s",
-	  .help = "How long a whole request head may take; then 408." },
+	  .help = "How long a TLS handshake may take, and a whole request head; then 408." },
 	{ "client_body_timeout", TIME(1), CONFIG(body_timeout), .preset = "60s",
 	  .help = "How long a request body may stand still; then 408." },
 	{ "client_send_timeout", TIME(1), CONFIG(send_timeout), .preset = "60s",
@@ -115,6 +117,9 @@ const struct gale_directive gale_directives[] = {
 	{ "server_proxy_protocol", TAKES("[v1|v2|off]", 0, 1, gale_parse_server_proxy_protocol),
 	  GROUP(queue.proxy_protocol), .preset = "off",
 	  .help = "Starts each connection with a PROXY header; v1 if no version is given." },
+	{ "server_tls", TAKES("[name=HOST] [ca=FILE] | off", 0, 2, gale_parse_server_tls),
+	  GROUP(queue.tls_id), .preset = "off",
+	  .help = "Speaks TLS to the servers, and verifies their certificates." },
 	{ "health", TAKES("NAME|off", 1, 1, gale_parse_health), GROUP(health), .preset = "off",
 	  .help = "Probes each server with this health_check." },
 
@@ -166,6 +171,19 @@ const struct gale_directive gale_directives[] = {
 	  .help = "Replaces a header of the response. With no value, deletes it." },
 	{ "response_body", TAKES("CODE FILE", 2, 2, gale_parse_response_body), SITE, .repeats = true,
 	  .help = "The body of Gale's own responses with this status." },
+
+	{ "tls_certificate", TAKES("FILE", 1, 1, gale_parse_tls_file), TLS_SITE, .repeats = true,
+	  .variant = GALE_TLS_CERTIFICATE,
+	  .help = "A certificate in PEM, followed by its chain." },
+	{ "tls_certificate_key", TAKES("FILE", 1, 1, gale_parse_tls_file), TLS_SITE, .repeats = true,
+	  .variant = GALE_TLS_KEY,
+	  .help = "Its private key in PEM. Both may name one file." },
+	{ "tls_client_ca", TAKES("FILE|off", 1, 1, gale_parse_tls_client_ca), TLS_SITE,
+	  .help = "Demands a client certificate from one of these authorities." },
+	{ "tls_tickets",
+	  TAKES("on | off | [secret_file=FILE] [lifetime=TIME]", 0, 2, gale_parse_tls_tickets),
+	  CONFIG(tls.tickets), .preset = "on",
+	  .help = "Lets clients resume a session, for 2h unless given." },
 
 	{ "http_chain", TAKES("[NAME]", 0, 1, gale_parse_chain), .declare = gale_declare_chain,
 	  .scopes = GALE_IN_TOP, .opens = GALE_IN_CHAIN, .repeats = true,

@@ -275,6 +275,12 @@ static bool finish_group(struct gale_loader *loader, const struct gale_group_dra
 	group->server_count = draft->servers.count;
 	for (u32 i = 0; i < group->server_count; i++)
 		backups += servers[i].backup;
+	/* The header would have to precede the handshake, which is over before a client is known. */
+	if (group->queue.tls_id && group->queue.proxy_protocol)
+		return gale_refuse(
+			loader, place,
+			"the group \"%s\" cannot have both server_tls and server_proxy_protocol",
+			group->name);
 	if (backups == group->server_count)
 		return gale_refuse(loader, place, "the group \"%s\" has %s", group->name,
 				   backups ? "only backup servers" : "no server");

@@ -47,6 +47,8 @@ struct gale_loader {
 	struct gale_entry root;
 	const struct gale_entry **latest; /* for each directive, to find repeats */
 	size_t bytes_read;
+	struct gale_vector files; /* the bytes of each that was read */
+	struct gale_bundle given; /* what is left of it, if a bundle stands in for the files */
 	const struct gale_config_warning **warnings_end;
 	u32 warning_count;
 	struct gale_vector listens, trusted_proxies, groups;

@@ -115,6 +115,7 @@ struct gale_site {
 	struct gale_header_rules request_rules, response_rules;
 	const struct gale_error_page *error_pages;
 	const struct gale_pattern_set *locations; /* its own, or NULL */
+	const struct gale_site_tls *tls; /* or NULL */
 	u64 listeners; /* the name_bit of each that it is limited to, or 0 */
 	const char *vhost; /* its name; NULL outside any */
 	const char *location; /* as in "prefix /api/"; NULL outside any */

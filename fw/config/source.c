@@ -7,6 +7,8 @@
 #include <linux/namei.h>
 #include <linux/string.h>
 
+#include "fw/config/bundle.h"
+
 /* Opening a file takes time however small it is. */
 #define LEAST_CHARGE 256
 
@@ -107,6 +109,8 @@ bool gale_source_read(struct gale_loader *loader, const struct gale_word *name,
 	source->path = gale_source_path(loader, name);
 	if (!source->path)
 		return false;
+	if (loader->given.bytes)
+		return gale_bundle_take(loader, name, source);
 	result = examine(source);
 	if (result)
 		return refuse_file(loader, name, source->path, result);
@@ -119,11 +123,9 @@ bool gale_source_read(struct gale_loader *loader, const struct gale_word *name,
 	if (!data)
 		return false;
 	source->data = data;
-	if (!source->size)
-		return true;
-	result = read_file(source->path, data, source->size);
+	result = source->size ? read_file(source->path, data, source->size) : 0;
 	if (result < 0)
 		return refuse_file(loader, name, source->path, result);
 	source->size = result;
-	return true;
+	return gale_bundle_add(loader, source);
 }

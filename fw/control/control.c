@@ -9,6 +9,7 @@
 #include "fw/control/procfs.h"
 #include "fw/net/budget.h"
 #include "fw/proxy/roster.h"
+#include "tls/channel.h"
 
 static DEFINE_MUTEX(control_lock);
 static char config_path[PATH_MAX];
@@ -72,6 +73,7 @@ static void commit(struct gale_generation *generation, struct gale_plan **plans)
 	struct gale_generation *old = running();
 	u32 index;
 
+	gale_channel_commit();
 	for (index = 0; index < config->group_count; index++) {
 		generation->groups[index]->generation = generation;
 		plans[index] = gale_plan_commit(plans[index], &config->groups[index]);
@@ -110,8 +112,10 @@ static int apply(struct gale_config *config, struct gale_config_error *error)
 	else if (!leaves_room(config))
 		code = fail(error, -EINVAL, "Gale and its configuration take half of memory_limit");
 	else
-		code = gale_listeners_prepare(config, error);
-	if (!code)
+		code = gale_channel_prepare(config, error) ?: gale_listeners_prepare(config, error);
+	if (code)
+		gale_channel_abort();
+	else
 		commit(generation, plans);
 	for (index = 0; plans && index < count; index++) {
 		gale_procfs_prune(plans[index]);
@@ -191,6 +195,7 @@ static void stop_locked(void)
 			msleep(5);
 		}
 		RCU_INIT_POINTER(gale_generation, NULL);
+		gale_channel_stop();
 		retire_groups(generation, NULL);
 		gale_generation_end(generation);
 		pr_info("stopped\n");

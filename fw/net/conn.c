@@ -8,6 +8,8 @@
 #define SPARSE_BACKLOG SZ_512K
 /* Even an idle socket is looked at now and then: segments out of order call no callback. */
 #define LONGEST_SLEEP (16 * MSEC_PER_SEC)
+/* How often a layer may fill its wire before other connections have a turn. */
+#define LAYER_TURNS 2
 
 static long socket_size(const struct sock *sk)
 {
@@ -112,6 +114,23 @@ static u64 next_look(const struct gale_conn *conn, u64 now)
 	return now + clamp_t(u64, now - conn->progress, 2 * GALE_WHEEL_TICK, MSEC_PER_SEC);
 }
 
+/* Turns what is known of the socket into what holds for the plain text. */
+static noinline void look_through_layer(struct gale_conn *conn)
+{
+	const struct gale_layer *layer = conn->layer;
+	/* Bytes that have to wait are no reason to run, but they do come before an end. */
+	bool due = !layer->waiting || conn->eof || conn->broken;
+
+	conn->layer_sends = gale_layer_has_output(layer);
+	if (unlikely(!layer->ready)) {
+		conn->eof &= !conn->unread && !layer->waiting;
+		conn->unread = false;
+		return;
+	}
+	conn->unread = layer->plain.bytes || (conn->unread && due);
+	conn->eof |= layer->ended;
+}
+
 void gale_conn_unlock(struct gale_conn *conn)
 {
 	struct sock *sk = conn->sk;
@@ -124,6 +143,8 @@ void gale_conn_unlock(struct gale_conn *conn)
 		conn->broken = GALE_URGENT_DATA;
 	else if (unlikely(sk->sk_state == TCP_CLOSE))
 		conn->broken = conn->broken ?: GALE_CLIENT_RESET;
+	if (unlikely(conn->layer))
+		look_through_layer(conn);
 	if (unlikely(conn->broken) && conn->broken != GALE_CLIENT_RESET)
 		conn->unread = conn->eof = false;
 	charge(conn,
@@ -143,11 +164,11 @@ static void note_sent(struct gale_conn *conn, u32 bytes)
 	gale_count_add(conn->ops->tx_bytes, bytes);
 }
 
-/* These two return 0 if the socket took all, or else an error. */
-static int send_block(struct gale_conn *conn)
+/* The next few return 0 if the socket took all, or else an error. */
+static __always_inline int send_block(struct gale_conn *conn, struct gale_chain *chain)
 {
-	struct gale_block *block = conn->out.first;
-	u32 bytes = conn->out.bytes, pinned = conn->out.pinned, index;
+	struct gale_block *block = chain->first;
+	u32 bytes = chain->bytes, pinned = chain->pinned, index;
 	int sent;
 
 	if (block->next)
@@ -158,27 +179,88 @@ static int send_block(struct gale_conn *conn)
 	if (sent <= 0)
 		return sent ?: -EAGAIN;
 	note_sent(conn, sent);
-	gale_chain_drop(&conn->task.loop->store, &conn->out, sent);
-	conn->pinned += (pinned - conn->out.pinned) * PAGE_SIZE;
+	gale_chain_drop(&conn->task.loop->store, chain, sent);
+	conn->pinned += (pinned - chain->pinned) * PAGE_SIZE;
 	return sent < bytes ? -EAGAIN : 0;
+}
+
+/* Returns the bytes taken, or an error. */
+static int send_copy(struct gale_conn *conn, const void *bytes, u32 length, int flags)
+{
+	struct msghdr message = { .msg_flags = GALE_SEND_FLAGS | flags };
+	struct kvec text = { (void *)bytes, length };
+	int sent;
+
+	iov_iter_kvec(&message.msg_iter, ITER_SOURCE, &text, 1, length);
+	sent = tcp_sendmsg_locked(conn->sk, &message, length);
+	if (sent > 0)
+		note_sent(conn, sent);
+	return sent ?: -EAGAIN;
 }
 
 static noinline int send_farewell(struct gale_conn *conn)
 {
-	struct kvec text = { (void *)conn->farewell, strlen(conn->farewell) };
-	struct msghdr message = { .msg_flags = GALE_SEND_FLAGS };
-	int sent;
+	int sent = send_copy(conn, conn->farewell, strlen(conn->farewell), 0);
 
-	iov_iter_kvec(&message.msg_iter, ITER_SOURCE, &text, 1, text.iov_len);
-	sent = tcp_sendmsg_locked(conn->sk, &message, text.iov_len);
-	if (sent <= 0)
-		return sent ?: -EAGAIN;
-	note_sent(conn, sent);
-	conn->farewell = sent < text.iov_len ? conn->farewell + sent : NULL;
+	if (sent < 0)
+		return sent;
+	conn->farewell = conn->farewell[sent] ? conn->farewell + sent : NULL;
 	return conn->farewell ? -EAGAIN : 0;
 }
 
-static void send_all(struct gale_conn *conn)
+static int send_plain(struct gale_conn *conn)
+{
+	int error = 0;
+
+	while (conn->out.first && !error)
+		error = send_block(conn, &conn->out);
+	return unlikely(conn->farewell) && !error ? send_farewell(conn) : error;
+}
+
+static int send_sealed(struct gale_conn *conn)
+{
+	struct gale_layer *layer = conn->layer;
+	int result = 0;
+
+	while (layer->wire.first && !result)
+		result = send_block(conn, &layer->wire);
+	if (result || likely(layer->note_start == layer->note_end))
+		return result;
+	/* A layer's last words share a segment with the FIN that follows. */
+	result = send_copy(conn, layer->note + layer->note_start,
+			   layer->note_end - layer->note_start,
+			   layer->closing && !layer->owes && !conn->closed ? MSG_MORE : 0);
+	if (result < 0)
+		return result;
+	layer->note_start += result;
+	return layer->note_start < layer->note_end ? -EAGAIN : 0;
+}
+
+static noinline int send_through_layer(struct gale_conn *conn)
+{
+	u64 total = conn->written + conn->out.bytes;
+	struct gale_layer *layer = conn->layer;
+	int error = send_sealed(conn), turns = LAYER_TURNS;
+
+	while (!error && (conn->out.bytes || conn->farewell || layer->owes)) {
+		if (unlikely(layer->closing && !layer->owes)) {
+			error = -EPIPE;
+		} else if (unlikely(!turns--)) {
+			gale_conn_flush(conn);
+			break;
+		} else if (likely(layer->ops->seal(layer))) {
+			error = send_sealed(conn);
+		} else {
+			run_soon(conn);
+			error = -EAGAIN;
+		}
+	}
+	conn->written = total - conn->out.bytes;
+	conn->layer_sends = gale_layer_has_output(layer);
+	return error;
+}
+
+static __always_inline void send_all(struct gale_conn *conn)
 {
 	struct sock *sk = conn->sk;
 	int error = gale_fault(GALE_FAULT_SEND) ? -EAGAIN : 0;
@@ -186,10 +268,8 @@ static void send_all(struct gale_conn *conn)
 	/* Bytes that TCP cannot send yet wait better here, where they hold back their source. */
 	tcp_sk(sk)->notsent_lowat = gale_window();
 	conn->writing = true;
-	while (conn->out.first && !error)
-		error = send_block(conn);
-	if (unlikely(conn->farewell) && !error)
-		error = send_farewell(conn);
+	if (!error)
+		error = unlikely(conn->layer) ? send_through_layer(conn) : send_plain(conn);
 	conn->writing = false;
 	if (likely(!error))
 		return;
@@ -220,6 +300,8 @@ static void destroy(struct gale_task *task)
 		sock_no_linger(conn->sk);
 	sock_release(socket);
 	gale_budget_charge(-size);
+	if (conn->layer)
+		conn->layer->ops->free(conn->layer);
 	conn->ops->free(conn);
 }
 
@@ -249,6 +331,17 @@ void gale_conn_write(struct gale_conn *conn)
 	conn->ops->written(conn);
 }
 
+/* Returns whether the layer has said that nothing more follows. */
+static noinline bool end_layer(struct gale_conn *conn)
+{
+	struct gale_layer *layer = conn->layer;
+
+	layer->owes |= !layer->closing && !layer->failed;
+	layer->closing = true;
+	send_all(conn);
+	return !gale_layer_has_output(layer);
+}
+
 void gale_conn_shutdown(struct gale_conn *conn)
 {
 	struct sock *sk = conn->sk;
@@ -256,6 +349,10 @@ void gale_conn_shutdown(struct gale_conn *conn)
 
 	if (conn->shut || gale_conn_has_output(conn) || !gale_conn_lock(conn))
 		return;
+	if (unlikely(conn->layer) && !end_layer(conn)) {
+		gale_conn_unlock(conn);
+		return;
+	}
 	before = tcp_sk(sk)->write_seq;
 	WRITE_ONCE(sk->sk_shutdown, sk->sk_shutdown | SEND_SHUTDOWN);
 	sk->sk_prot->shutdown(sk, SEND_SHUTDOWN);
@@ -278,10 +375,34 @@ static void ignore(struct gale_task *task)
 {
 }
 
+/* An alert says all that a reset would, and a reset could overtake it. Returns reset. */
+static noinline bool close_layer(struct gale_conn *conn, bool reset)
+{
+	struct gale_store *store = &conn->task.loop->store;
+	struct gale_layer *layer = conn->layer;
+
+	gale_chain_clear(store, &conn->out);
+	conn->farewell = NULL;
+	if (!conn->shut && (!reset || layer->failed) && gale_conn_lock(conn)) {
+		bool alerts = layer->failed && (layer->owes || !layer->ready);
+
+		if (end_layer(conn) && alerts && conn->unacked < GALE_SMALLEST_WINDOW)
+			reset = false;
+		bh_unlock_sock(conn->sk);
+	}
+	gale_chain_clear(store, &layer->partial);
+	gale_chain_clear(store, &layer->plain);
+	gale_chain_clear(store, &layer->wire);
+	return reset;
+}
+
 void gale_conn_close(struct gale_conn *conn, bool reset)
 {
 	struct sock *sk = conn->sk;
 
+	conn->closed = true;
+	if (unlikely(conn->layer))
+		reset = close_layer(conn, reset);
 	/* A reset frees the socket's queues now, and not when the worker comes to it. */
 	if (reset && gale_conn_lock(conn)) {
 		sk->sk_prot->disconnect(sk, 0);
@@ -289,7 +410,6 @@ void gale_conn_close(struct gale_conn *conn, bool reset)
 		reset = false;
 	}
 	conn->reset = reset;
-	conn->closed = true;
 	charge(conn, 0);
 	gale_chain_clear(&conn->task.loop->store, &conn->out);
 	/* Its last turn among the writes retires it, so that no queue holds it by then. */

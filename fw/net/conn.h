@@ -3,6 +3,7 @@
 #ifndef GALE_NET_CONN_H
 #define GALE_NET_CONN_H
 
+#include "fw/net/layer.h"
 #include "fw/net/loop.h"
 #include "fw/observe/counters.h"
 #include "lib/chain.h"
@@ -21,13 +22,14 @@ struct gale_conn {
 	struct gale_task task;
 	const struct gale_conn_ops *ops;
 	struct sock *sk;
+	struct gale_layer *layer; /* or NULL */
 	struct gale_conn *next_write;
 	struct gale_chain out;
 	const char *farewell; /* sent behind out without an allocation; the connection then ends */
 
 	u64 progress; /* when the peer last acknowledged bytes, or was given some with none due */
-	u64 written; /* bytes that the socket has taken */
-	u32 unacked; /* those of them that it still holds */
+	u64 written; /* bytes of out that the socket, or the layer, has taken */
+	u32 unacked; /* bytes that the socket still holds */
 	u32 pinned; /* the memory that they pin */
 	u32 charged; /* for the socket's queues */
 	u16 segment_size; /* TCP's own guess at the peer's, while the reader has replaced that */
@@ -36,6 +38,7 @@ struct gale_conn {
 	bool unread; /* bytes wait in it */
 	bool eof; /* the peer's FIN has come, behind any unread bytes */
 	u8 broken; /* or why it can carry no more */
+	bool layer_sends; /* the layer has output of its own */
 	bool deferred; /* the lock was not to be had, and a timer is set */
 
 	bool write_queued;
@@ -81,7 +84,22 @@ bool gale_conn_is_choked(const struct gale_conn *conn);
 
 static inline bool gale_conn_has_output(const struct gale_conn *conn)
 {
-	return conn->out.bytes || conn->farewell;
+	return conn->out.bytes || conn->farewell || conn->layer_sends;
+}
+
+/* Whether an end of the input may be an attacker's doing, and not the peer's. */
+static inline bool gale_conn_end_is_doubtful(const struct gale_conn *conn)
+{
+	return conn->layer && !conn->layer->ended;
+}
+
+/* The pages that its own queues pin. */
+static inline size_t gale_conn_pages(const struct gale_conn *conn)
+{
+	const struct gale_layer *layer = conn->layer;
+
+	return conn->out.pinned +
+	       (layer ? layer->partial.pinned + layer->plain.pinned + layer->wire.pinned : 0);
 }
 
 /* Whether the peer has yet to take something. */

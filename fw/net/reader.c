@@ -4,6 +4,37 @@
 
 #define LONG_SEGMENT (SZ_16K + 1)
 
+/* Lets the layer read the socket, and turns the reader to the plain text. */
+static noinline void enter_layer(struct gale_reader *reader)
+{
+	struct gale_layer *layer = reader->conn->layer;
+
+	reader->block = NULL;
+	layer->ops->receive(layer, reader);
+	reader->conn->layer_sends = gale_layer_has_output(layer);
+	layer->position = reader->position;
+	layer->left = reader->available;
+	reader->eof = !layer->failed && (layer->ended || (reader->eof && !layer->left));
+	reader->available = layer->plain.bytes;
+	reader->position = reader->next_position = reader->length = reader->fragments_left = 0;
+	reader->skb = NULL;
+	reader->block = layer->plain.first;
+	reader->slice = reader->block ? reader->block->first : 0;
+}
+
+static noinline void leave_layer(struct gale_reader *reader)
+{
+	struct gale_store *store = &reader->conn->task.loop->store;
+	struct gale_layer *layer = reader->conn->layer;
+
+	gale_chain_drop(store, &layer->plain, reader->position);
+	/* Short records that nobody reads would each pin a page. */
+	if (unlikely(layer->plain.pinned > 2 * (layer->plain.bytes / PAGE_SIZE) + 16))
+		gale_chain_compact(store, &layer->plain);
+	reader->position = layer->position;
+	reader->available += layer->left + layer->partial.bytes;
+}
+
 bool gale_reader_open(struct gale_reader *reader, struct gale_conn *conn)
 {
 	struct sock *sk = conn->sk;
@@ -24,6 +55,8 @@ bool gale_reader_open(struct gale_reader *reader, struct gale_conn *conn)
 	reader->length = reader->fragments_left = 0;
 	reader->skb = skb_peek(&sk->sk_receive_queue);
 	conn->blocked = false;
+	if (unlikely(conn->layer))
+		enter_layer(reader);
 	if (unlikely(gale_conn_has_output(conn)))
 		gale_conn_flush(conn);
 	return true;
@@ -37,8 +70,11 @@ void gale_reader_close(struct gale_reader *reader, enum gale_ack ack)
 {
 	struct gale_conn *conn = reader->conn;
 	struct inet_connection_sock *icsk = inet_csk(conn->sk);
-	u32 consumed = reader->position - tcp_sk(conn->sk)->copied_seq;
+	u32 consumed;
 
+	if (unlikely(conn->layer))
+		leave_layer(reader);
+	consumed = reader->position - tcp_sk(conn->sk)->copied_seq;
 	if (unlikely(icsk->icsk_ack.rcv_mss != LONG_SEGMENT) || !conn->segment_size)
 		conn->segment_size = icsk->icsk_ack.rcv_mss;
 	if (unlikely(reader->available || conn->segment_size > LONG_SEGMENT))
@@ -111,6 +147,28 @@ static bool find_in(struct gale_reader *reader, const struct sk_buff *skb, u32 *
 	return false;
 }
 
+static noinline void find_in_layer(struct gale_reader *reader)
+{
+	const struct bio_vec *slice;
+	u32 offset;
+
+	for (;;) {
+		slice = &reader->block->slices[reader->slice];
+		offset = reader->position - reader->next_position;
+		if (offset < slice->bv_len)
+			break;
+		reader->next_position += slice->bv_len;
+		if (++reader->slice == reader->block->end) {
+			reader->block = reader->block->next;
+			reader->slice = reader->block->first;
+		}
+	}
+	reader->data = (u8 *)page_address(slice->bv_page) + slice->bv_offset + offset;
+	reader->length = slice->bv_len - offset;
+	reader->page = reader->length >= GALE_COPY_BELOW ? slice->bv_page : NULL;
+	reader->stable = true;
+}
+
 bool gale_reader_find(struct gale_reader *reader)
 {
 	const struct sk_buff_head *queue = &reader->conn->sk->sk_receive_queue;
@@ -131,6 +189,10 @@ bool gale_reader_find(struct gale_reader *reader)
 			return true;
 		for (skb = skb_shinfo(skb)->frag_list; skb && offset >= skb->len; skb = skb->next)
 			offset -= skb->len;
+	}
+	if (reader->conn->layer && reader->block) {
+		find_in_layer(reader);
+		return true;
 	}
 	/* Only memory of a device, which no socket of Gale's asks for, gets here. */
 	WARN_ON_ONCE(!skb);

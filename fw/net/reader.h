@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads a socket's receive queue in place. The socket is locked from open to close. */
+/*
+ * Reads a socket's receive queue in place, or the plain text of its layer. The socket is locked
+ * from open to close.
+ */
 #ifndef GALE_NET_READER_H
 #define GALE_NET_READER_H
 
@@ -23,11 +26,14 @@ struct gale_reader {
 	struct page *page; /* NULL if the bytes are few, or a reference would not keep them */
 	bool stable; /* nobody else can change the bytes */
 
-	u32 position; /* a sequence number */
+	u32 position; /* a sequence number, or an offset in the layer's text */
 	struct sk_buff *skb;
 	/* Those behind the piece, and the position at which they begin. */
 	const skb_frag_t *fragments;
 	u32 fragments_left, next_position;
+	/* In a layer's text, skb is NULL and this slice begins at next_position. */
+	const struct gale_block *block;
+	u32 slice;
 };
 
 /* Fails as gale_conn_lock() does. Opening also has the loop try again what could not be sent. */

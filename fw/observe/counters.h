@@ -26,6 +26,10 @@
 	X(EXCHANGES, "Exchanges active") \
 	X(ATTEMPTS, "Attempts active") \
 	X(TUNNELS, "Tunnels opened") \
+	X(TLS_HANDSHAKES, "TLS handshakes full") \
+	X(TLS_RESUMED, "TLS handshakes resumed") \
+	X(TLS_PENDING, "TLS handshakes pending") \
+	X(TLS_KEY_UPDATES, "TLS key updates") \
 	X(RING_MESSAGES, "Ring messages") \
 	X(RING_FULL, "Ring full") \
 	X(INTERRUPTS, "Cross-CPU interrupts") \

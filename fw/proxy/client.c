@@ -8,6 +8,7 @@
 #include "fw/proxy/http1.h"
 #include "fw/proxy/preamble.h"
 #include "fw/proxy/roster.h"
+#include "tls/tls.h"
 
 /* Closing over unread input is a reset, which can destroy a reply that is not read yet. */
 #define LINGER_IDLE (5 * MSEC_PER_SEC)
@@ -305,6 +306,75 @@ static void client_run(struct gale_task *task)
 		gale_client_drop(client);
 }
 
+static void go_on_with(struct gale_task *task, void (*run)(struct gale_task *task))
+{
+	task->run = run;
+	run(task);
+}
+
+/* For the steps that come before HTTP. */
+static bool has_given_up(struct gale_client *client)
+{
+	return client->conn.eof || gale_service() == GALE_STOPPING || drain_is_over(client);
+}
+
+static bool is_overdue(struct gale_client *client)
+{
+	return has_passed(client, client->began + config_of(client)->header_timeout);
+}
+
+static void handshake_run(struct gale_task *task)
+{
+	struct gale_client *client = container_of(task, struct gale_client, conn.task);
+	struct gale_reader reader;
+
+	if (!gale_reader_open(&reader, &client->conn))
+		return;
+	gale_reader_close(&reader, GALE_ACK_PER_READ);
+	if (gale_tls_outcome(&client->conn)) {
+		gale_client_enter(client, GALE_CLIENT_HEAD);
+		go_on_with(task, client_run);
+	} else if (client->conn.broken) {
+		settle(client);
+	} else if (has_given_up(client)) {
+		gale_client_drop(client);
+	} else if (is_overdue(client)) {
+		drop_for(client, GALE_HANDSHAKE_TIMEOUT);
+	}
+}
+
+/* The first byte tells a record from a request. Until it comes, a client costs no more than any. */
+static void hello_run(struct gale_task *task)
+{
+	struct gale_client *client = container_of(task, struct gale_client, conn.task);
+	struct gale_reader reader;
+	int first;
+
+	if (!gale_reader_open(&reader, &client->conn))
+		return;
+	first = gale_reader_peek(&reader) ? *reader.data : -1;
+	gale_reader_close(&reader, GALE_ACK_PER_READ);
+	if (first < 0) {
+		if (client->conn.broken || has_given_up(client) || is_overdue(client))
+			gale_client_drop(client);
+	} else if (first >= 'A' && first <= 'Z') {
+		fail_for(client, GALE_PLAIN_HTTP);
+		go_on_with(task, client_run);
+	} else if (gale_tls_accept(&client->conn,
+				   gale_client_listener(client, gale_generation_now()))) {
+		go_on_with(task, handshake_run);
+	} else {
+		drop_for(client, GALE_NO_MEMORY);
+	}
+}
+
+static void begin_protocol(struct gale_client *client)
+{
+	go_on_with(&client->conn.task, gale_client_listener(client, gale_generation_now())->tls ?
+					       hello_run :
+					       client_run);
+}
+
 static void preamble_run(struct gale_task *task)
 {
 	struct gale_client *client = container_of(task, struct gale_client, conn.task);
@@ -316,16 +386,12 @@ static void preamble_run(struct gale_task *task)
 		return;
 	result = gale_preamble_read(client, &reader, config);
 	gale_reader_close(&reader, GALE_ACK_PROMPTLY);
-	if (result == GALE_OK) {
-		task->run = client_run;
-		gale_task_schedule(task);
-	} else if (result != GALE_PARSE_MORE) {
+	if (result == GALE_OK)
+		begin_protocol(client);
+	else if (result != GALE_PARSE_MORE)
 		drop_for(client, result);
-	} else if (client->conn.eof || client->conn.broken || gale_service() == GALE_STOPPING ||
-		   drain_is_over(client) ||
-		   has_passed(client, client->began + config->header_timeout)) {
+	else if (client->conn.broken || has_given_up(client) || is_overdue(client))
 		gale_client_drop(client);
-	}
 }
 
 static void first_run(struct gale_task *task)
@@ -334,10 +400,10 @@ static void first_run(struct gale_task *task)
 
 	gale_roster_add(client);
 	gale_client_enter(client, GALE_CLIENT_HEAD);
-	task->run = gale_client_listener(client, gale_generation_now())->proxy_protocol ?
-			    preamble_run :
-			    client_run;
-	task->run(task);
+	if (gale_client_listener(client, gale_generation_now())->proxy_protocol)
+		go_on_with(task, preamble_run);
+	else
+		begin_protocol(client);
 }
 
 static void client_written(struct gale_conn *conn)

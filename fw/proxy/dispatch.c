@@ -6,6 +6,7 @@
 #include "fw/proxy/edits.h"
 #include "fw/proxy/forward.h"
 #include "fw/proxy/forwarded.h"
+#include "fw/proxy/secure.h"
 
 static void describe(struct gale_request *request, struct gale_exchange *exchange,
 		     const struct gale_head *head)
@@ -37,6 +38,10 @@ static enum gale_reason run_stages(struct gale_exchange *exchange, const struct 
 	exchange->site = route.site;
 	if (route.site->response_rules.count && !gale_edits_prepare_response(exchange, &request))
 		return GALE_NO_MEMORY;
+	if (unlikely(exchange->generation->config->tls.verifies_clients) && !reason) {
+		reason = gale_secure_admit(exchange->client, &route);
+		gale_secure_mark(parcel->head);
+	}
 	if (reason)
 		return reason;
 	if (route.reply)

@@ -7,6 +7,7 @@
 #include "fw/proxy/edits.h"
 #include "fw/proxy/forward.h"
 #include "fw/proxy/http1.h"
+#include "fw/proxy/secure.h"
 
 static_assert(sizeof(struct gale_exchange) <= GALE_CELL_SIZE);
 
@@ -186,8 +187,11 @@ bool gale_exchange_write(struct gale_exchange *exchange, struct gale_chain *data
 		gale_chain_clear(store, data);
 		return true;
 	}
-	if (unlikely(trailer))
+	if (unlikely(trailer)) {
 		gale_edits_mark(&exchange->site->request_rules, trailer);
+		if (exchange->generation->config->tls.verifies_clients)
+			gale_secure_mark(trailer);
+	}
 	gale_pen_open(&pen, store);
 	if (exchange->chunked && data->bytes)
 		gale_write_chunk(&pen, data);

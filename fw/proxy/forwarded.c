@@ -2,6 +2,7 @@
 #include "fw/http/writer.h"
 #include "fw/proxy/edits.h"
 #include "fw/proxy/forwarded.h"
+#include "fw/proxy/secure.h"
 
 #define MOST_HOPS 64
 
@@ -80,7 +81,7 @@ bool gale_forwarded_https(const struct gale_client *client, const struct gale_co
 
 	if (!(head->present & BIT(GALE_FIELD_X_FORWARDED_PROTO)) ||
 	    !gale_is_trusted(config, &client->peer.address))
-		return false;
+		return gale_tls_is_on(&client->conn);
 	gale_for_each_field(field, head) {
 		const char *value = head->data + field->value.offset;
 
@@ -122,6 +123,14 @@ static noinline void write_local_host(struct gale_pen *pen, const struct gale_cl
 
 	gale_endpoint_format(text, &client->destination);
 	gale_pen_print(pen, "Host: %s\r\n", text);
+}
+
+static void write_scheme(struct gale_pen *pen, const struct gale_client *client)
+{
+	if (gale_tls_is_on(&client->conn))
+		gale_pen_literal(pen, "X-Forwarded-Proto: https\r\n");
+	else
+		gale_pen_literal(pen, "X-Forwarded-Proto: http\r\n");
 }
 
 /* Which of Gale's own lines a rule takes the place of. */
@@ -167,9 +176,11 @@ void gale_forwarded_write(struct gale_pen *pen, const struct gale_exchange *exch
 	}
 	if (!(omitted & LINE_PROTO) &&
 	    !(head->present & ~edits.drop & BIT(GALE_FIELD_X_FORWARDED_PROTO)))
-		gale_pen_literal(pen, "X-Forwarded-Proto: http\r\n");
+		write_scheme(pen, client);
 	if (likely(!(omitted & LINE_VIA)))
 		gale_write_via(pen, head, config->via, exchange->generation->via_length);
+	if (unlikely(config->tls.verifies_clients))
+		gale_secure_write(pen, client, exchange->site);
 	if (rules->count)
 		gale_edits_write(pen, rules, request);
 	gale_pen_literal(pen, "\r\n");

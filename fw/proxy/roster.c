@@ -53,7 +53,7 @@ static struct gale_client *visit(struct roster *roster)
 
 static size_t holding_of(const struct gale_client *client)
 {
-	size_t pages = client->conn.out.pinned;
+	size_t pages = gale_conn_pages(&client->conn);
 
 	if (client->exchange)
 		pages += client->exchange->request.pinned;

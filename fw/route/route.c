@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/route/route.h"
 
+#include <linux/string.h>
+
 #include "fw/route/rewrite.h"
 #include "fw/route/subject.h"
 
@@ -35,6 +37,19 @@ static const struct gale_claim *find_claim(const struct gale_pattern_set *names,
 			break;
 	}
 	return claim;
+}
+
+const struct gale_site *gale_route_name(const struct gale_config *config, u64 listener,
+					const char *host)
+{
+	struct gale_listen_config listen = { .name_bit = listener };
+	struct gale_request request = { .listener = &listen };
+	struct gale_subject subject = { &request, .host_length = strnlen(host, GALE_MAX_HOST) };
+	const struct gale_claim *claim;
+
+	memcpy(subject.host, host, subject.host_length);
+	claim = find_claim(&config->server_names, &subject);
+	return claim ? claim->vhost : &config->top;
 }
 
 /* The rule that decides, or NULL. A jump to another chain does not come back. */

@@ -41,6 +41,10 @@ static inline enum gale_reason gale_route(const struct gale_config *config,
 				GALE_OK;
 }
 
+/* The vhost that claims a host in lower case on a listener with this name_bit, or the top level. */
+const struct gale_site *gale_route_name(const struct gale_config *config, u64 listener,
+					const char *host);
+
 /* The response_body for a status, or NULL. */
 const struct gale_page *gale_site_error_page(const struct gale_site *site, u32 status);
 

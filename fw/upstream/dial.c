@@ -4,9 +4,11 @@
 
 #include "fw/net/budget.h"
 #include "fw/net/socket.h"
+#include "fw/observe/log.h"
 #include "fw/upstream/health.h"
 #include "fw/upstream/link.h"
 #include "fw/upstream/waiters.h"
+#include "tls/tls.h"
 
 static void link_free(struct gale_conn *conn)
 {
@@ -19,6 +21,20 @@ static void link_free(struct gale_conn *conn)
 
 static const struct gale_conn_ops link_ops = {
 	.written = gale_link_written,
+	.free = link_free,
+	.rx_bytes = GALE_COUNT_SERVER_RX_BYTES,
+	.tx_bytes = GALE_COUNT_SERVER_TX_BYTES,
+};
+
+static void securing_written(struct gale_conn *conn)
+{
+	if (conn->broken || gale_tls_outcome(conn))
+		gale_task_schedule(&conn->task);
+}
+
+/* Until its TLS handshake is over. */
+static const struct gale_conn_ops securing_ops = {
+	.written = securing_written,
 	.free = link_free,
 	.rx_bytes = GALE_COUNT_SERVER_RX_BYTES,
 	.tx_bytes = GALE_COUNT_SERVER_TX_BYTES,
@@ -56,6 +72,7 @@ static void establish(struct gale_link *link)
 	link->pool = gale_pool_of(server, loop);
 	link->pool->strays = 0;
 	link->since = loop->now;
+	link->conn.ops = &link_ops;
 	link->conn.task.run = gale_link_run;
 	gale_count(GALE_COUNT_SERVER_ESTABLISHED);
 	gale_count(GALE_COUNT_SERVER_ACTIVE);
@@ -70,13 +87,74 @@ static void establish(struct gale_link *link)
 	gale_task_schedule(&link->conn.task);
 }
 
+static void abandon(struct gale_link *link, int error)
+{
+	give_up(link->server, link, error);
+	gale_conn_close(&link->conn, true);
+}
+
+static void keep_waiting(struct gale_link *link)
+{
+	struct gale_server *server = link->server;
+	u64 deadline = link->since + READ_ONCE(server->queue.connect_timeout);
+
+	if (READ_ONCE(server->retired) && !gale_server_has_waiters(server))
+		abandon(link, 0);
+	else if (link->conn.task.loop->now < deadline)
+		gale_task_run_by(&link->conn.task, deadline);
+	else
+		abandon(link, -ETIMEDOUT);
+}
+
+static void securing_run(struct gale_task *task)
+{
+	struct gale_link *link = container_of(task, struct gale_link, conn.task);
+	struct gale_conn *conn = &link->conn;
+	struct gale_reader reader;
+	enum gale_reason reason;
+
+	if (!gale_reader_open(&reader, conn))
+		return;
+	gale_reader_close(&reader, GALE_ACK_PER_READ);
+	reason = conn->broken == GALE_CLIENT_RESET || conn->eof ? GALE_HANDSHAKE_FAILED :
+								  conn->broken;
+	if (gale_link_is_outdated(link)) {
+		abandon(link, 0);
+	} else if (reason) {
+		gale_report(reason, "server", &link->server->config.at);
+		/* The server is not to blame for what this host lacks. */
+		abandon(link, reason == GALE_NO_GALED || reason == GALE_NO_MEMORY ||
+					      reason == GALE_TOO_MANY_HANDSHAKES ?
+				      -EAGAIN :
+				      -EPROTO);
+	} else if (gale_tls_outcome(conn)) {
+		establish(link);
+	} else {
+		keep_waiting(link);
+	}
+}
+
+static void secure(struct gale_link *link)
+{
+	link->tls_id = READ_ONCE(link->server->queue.tls_id);
+	if (!link->tls_id) {
+		establish(link);
+	} else if (gale_tls_connect(&link->conn, link->tls_id, &link->server->config.at.address)) {
+		link->conn.ops = &securing_ops;
+		link->conn.task.run = securing_run;
+		gale_task_schedule(&link->conn.task);
+	} else {
+		abandon(link, -ENOMEM);
+	}
+}
+
 static void land(struct gale_link *link)
 {
 	struct gale_task *task = &link->conn.task;
 	struct gale_loop *home = gale_arrival_loop(link->conn.sk);
 
 	if (link->landed || home == task->loop) {
-		establish(link);
+		secure(link);
 		return;
 	}
 	link->landed = true;
@@ -87,26 +165,15 @@ static void land(struct gale_link *link)
 static void connecting_run(struct gale_task *task)
 {
 	struct gale_link *link = container_of(task, struct gale_link, conn.task);
-	struct gale_server *server = link->server;
-	u64 deadline = link->since + READ_ONCE(server->queue.connect_timeout);
 	struct sock *sk = link->conn.sk;
-	int state = inet_sk_state_load(sk), error;
+	int state = inet_sk_state_load(sk);
 
-	if (state == TCP_CLOSE || is_self_connected(sk)) {
-		error = -READ_ONCE(sk->sk_err) ?: -ECONNREFUSED;
-	} else if (state != TCP_SYN_SENT) {
+	if (state == TCP_CLOSE || is_self_connected(sk))
+		abandon(link, -READ_ONCE(sk->sk_err) ?: -ECONNREFUSED);
+	else if (state != TCP_SYN_SENT)
 		land(link);
-		return;
-	} else if (READ_ONCE(server->retired) && !gale_server_has_waiters(server)) {
-		error = 0;
-	} else if (task->loop->now < deadline) {
-		gale_task_run_by(task, deadline);
-		return;
-	} else {
-		error = -ETIMEDOUT;
-	}
-	give_up(server, link, error);
-	gale_conn_close(&link->conn, true);
+	else
+		keep_waiting(link);
 }
 
 void gale_link_dial(struct gale_server *server)

@@ -33,7 +33,7 @@ static bool has_room(const struct gale_link *link)
 		return false;
 	lifetime = READ_ONCE(server->requests_per_link);
 	return link->role == GALE_ROLE_POOLED && !link->doomed && !server->retired &&
-	       !(link->last->flags & GALE_ATTEMPT_LAST) &&
+	       !gale_link_is_outdated(link) && !(link->last->flags & GALE_ATTEMPT_LAST) &&
 	       loop_of(link)->now < link->since + LONGEST_TURN &&
 	       (!lifetime || link->served + link->depth < lifetime);
 }
@@ -324,7 +324,8 @@ static noinline bool has_served_its_turn(const struct gale_link *link)
 static void settle_idle(struct gale_link *link)
 {
 	u64 now = loop_of(link)->now;
-	bool closes = link->doomed || now >= idle_deadline(link) || link->server->retired;
+	bool closes = link->doomed || now >= idle_deadline(link) || link->server->retired ||
+		      gale_link_is_outdated(link);
 
 	if (unlikely(link->server->queue.proxy_protocol) && has_served_its_turn(link))
 		closes = true;

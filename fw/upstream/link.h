@@ -27,6 +27,7 @@ struct gale_link {
 	u64 since; /* when the connect, the first attempt's turn or the idleness began */
 	u64 active_at; /* when bytes of the first attempt last moved */
 	u64 stalled_since;
+	u64 tls_id; /* of the server_tls under which it was opened, or 0 */
 	u64 credited; /* of conn.written */
 
 	u8 role, shelf, stage;
@@ -63,6 +64,12 @@ void gale_link_dial(struct gale_server *server);
 
 /* response.c. Returns why the link must close, if it must. */
 enum gale_reason gale_link_read(struct gale_link *link, struct gale_reader *reader);
+
+/* Whether a reload has changed server_tls since it was opened. */
+static inline bool gale_link_is_outdated(const struct gale_link *link)
+{
+	return link->tls_id != READ_ONCE(link->server->queue.tls_id);
+}
 
 static inline bool gale_link_has_left(const struct gale_link *link,
 				      const struct gale_attempt *attempt)

@@ -147,6 +147,10 @@ static noinline int read_body(struct gale_link *link, struct gale_reader *reader
 	int result = gale_intake_body(&link->intake, reader, room_for(attempt), attempt->limits,
 				      &message.data, &trailer);
 
+	/* Anyone on the way could have sent the FIN. What a tunnel carries has its own framing. */
+	if (result == GALE_OK && unlikely(link->intake.remaining) && !link->tunnel &&
+	    gale_conn_end_is_doubtful(&link->conn))
+		result = GALE_PARSE_MORE;
 	attempt->unreturned += message.data.bytes;
 	if (unlikely(attempt->cancelled))
 		gale_chain_clear(&loop->store, &message.data);

@@ -1,11 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
+#include "galed/keyring.h"
 #include "scripts/galectl/galectl.h"
 
 static const char *plural(u32 count)
 {
 	return count == 1 ? "" : "s";
+}
+
+static bool check_keys(const struct gale_config *config)
+{
+	struct gale_config_error error;
+	struct galed_keyring *keyring = galed_keyring_load(config, &error);
+	bool good = keyring;
+
+	if (!good)
+		fprintf(stderr, "%s\n", error.text);
+	galed_keyring_free(keyring);
+	return good;
 }
 
 int galectl_check(int argc, char **argv)
@@ -20,6 +33,10 @@ int galectl_check(int argc, char **argv)
 		return EXIT_REFUSED;
 	for (const struct gale_config_warning *each = config->warnings; each; each = each->next)
 		fprintf(stderr, "%s\n", each->text);
+	if (!check_keys(config)) {
+		gale_config_free(config);
+		return EXIT_REFUSED;
+	}
 	for (u32 i = 0; i < config->group_count; i++)
 		servers += config->groups[i].server_count;
 	printf("ok: %u listener%s, %u group%s, %u server%s\n", config->listen_count,

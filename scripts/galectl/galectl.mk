@@ -1,9 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
-galectl-sources := $(filter-out %_avx2.c, $(wildcard scripts/galectl/*.c fw/config/*.c fw/route/*.c \
-	fw/http/head*.c fw/http/parser*.c) $(addprefix lib/,address.c alphabet.c casecmp.c path.c reason.c))
-galectl-headers := $(wildcard scripts/galectl/*.h fw/*/*.h lib/*.h lib/user/*/*.h)
+# Both programs read a configuration with the module's own code.
+program-sources := $(filter-out %_avx2.c, $(wildcard fw/config/*.c fw/route/*.c fw/http/head*.c \
+	fw/http/parser*.c) $(addprefix lib/,address.c alphabet.c casecmp.c path.c reason.c))
+program-objects = $(patsubst %.c,build/programs/%.o,$(program-sources) $(wildcard $(1)))
 
-build/galectl: $(galectl-sources) $(galectl-headers)
+build/programs/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -O2 -Wall -Wno-pointer-sign -fno-strict-aliasing -I. -Ilib/user $(CFLAGS) \
-		$(LDFLAGS) -o $@ $(galectl-sources)
+	$(CC) -std=gnu11 -O2 -Wall -Wno-pointer-sign -fno-strict-aliasing -fstack-protector-strong \
+		-D_GNU_SOURCE -I. -Ilib/user -MMD -MP $(CFLAGS) -c -o $@ $<
+
+build/galectl: $(call program-objects,scripts/galectl/*.c galed/keyring.c)
+build/galed: $(call program-objects,galed/*.c)
+build/galectl build/galed:
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lssl -lcrypto
+
+-include $(wildcard build/programs/*/*.d build/programs/*/*/*.d)

@@ -9,7 +9,7 @@ static const char usage[] =
 	"usage: galectl check [FILE]\n"
 	"       galectl route [FILE] URL [OPTION...]\n"
 	"\n"
-	"check reads a configuration as the module would, and warns of what can never match.\n"
+	"check reads a configuration and its keys as Gale would, and warns of what is amiss.\n"
 	"route says what would become of a request, and why.\n"
 	"Both exit with 1 if the file is refused. FILE is " DEFAULT_FILE " unless given.\n"
 	"\n"
