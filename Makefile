@@ -33,6 +33,8 @@ test: setup
 test-wire:
 	$(LAB) test --kernel 6.1
 	$(LAB) test --kernel 6.12
+	$(LAB) test --kernel 6.12 --transport tls \
+		$(patsubst %,tests/wire/test_%.py,requests responses streams tunnels)
 
 test-debug:
 	$(LAB) test --kernel debug

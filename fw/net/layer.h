@@ -31,6 +31,7 @@ struct gale_layer {
 	struct gale_chain plain; /* received, and not yet read */
 	struct gale_chain wire; /* sealed, and not yet taken by the socket */
 	u32 position, left; /* in the socket, while a reader is open */
+	u32 mark; /* of the packet that it last began to read from */
 
 	bool ready; /* it carries plain text */
 	bool waiting; /* it can take no input now, and will wake the connection */

@@ -10,6 +10,8 @@ static noinline void enter_layer(struct gale_reader *reader)
 	struct gale_layer *layer = reader->conn->layer;
 
 	reader->block = NULL;
+	if (reader->skb)
+		layer->mark = reader->skb->mark;
 	layer->ops->receive(layer, reader);
 	reader->conn->layer_sends = gale_layer_has_output(layer);
 	layer->position = reader->position;

@@ -48,6 +48,12 @@ static inline bool gale_reader_peek(struct gale_reader *reader)
 	return reader->length || (reader->available && gale_reader_find(reader));
 }
 
+/* The netfilter mark of the bytes that were last peeked at. */
+static inline u32 gale_reader_mark(const struct gale_reader *reader)
+{
+	return likely(reader->skb) ? reader->skb->mark : reader->conn->layer->mark;
+}
+
 static inline void gale_reader_skip(struct gale_reader *reader, u32 length)
 {
 	u32 within = min(length, reader->length);

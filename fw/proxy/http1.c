@@ -36,7 +36,7 @@ enum gale_reason gale_http1_read_head(struct gale_client *client, struct gale_re
 	gale_count(GALE_COUNT_CLIENT_MESSAGES);
 	client->is_new = false;
 	client->http_1_0 = head->flags & GALE_HEAD_HTTP_1_0;
-	client->mark = reader->skb->mark;
+	client->mark = gale_reader_mark(reader);
 	client->last = head->flags & GALE_HEAD_CLOSE;
 	client->chunked = false;
 	gale_client_enter(client, head->framing ? GALE_CLIENT_BODY : GALE_CLIENT_WAITING);

@@ -12,7 +12,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bench.handshakes import shake_hands
 from lab import build, kernel
+from lab.certificates import Authority, Certificate
 from lab.gale import Module
 from lab.guest import GUEST, Guest, has_kvm
 from lab.host import LabError, say
@@ -29,6 +31,7 @@ BROWSER_HEADERS = (
     "Sec-Fetch-Site: same-origin",
     "Cookie: " + "; ".join(f"cookie{number}={'5f3a9c' * 15}" for number in range(10)),
 )
+SUITE = "TLS_AES_128_GCM_SHA256"  # the peers get the one that Gale chooses
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Case:
     clients: int
     headers: tuple[str, ...] = ()
     path: str = "body"
+    tls: bool = False
+    handshake: str = ""  # "full" or "resumed": each request has a connection of its own
 
     @property
     def large(self) -> bool:
@@ -53,22 +58,42 @@ CASES = {
     "64k": Case(1 << 16, 64),
     "1m": Case(1 << 20, 16),
     "churn": Case(3, 64, ("Connection: close",)),
+    "tls": Case(3, 16, tls=True),
+    "tls-64k": Case(1 << 16, 16, tls=True),
+    "handshake": Case(3, 4, tls=True, handshake="full"),
+    "resumed": Case(3, 4, tls=True, handshake="resumed"),
 }
 
 
-def start_gale(guest: Guest, origin: Nginx, _: Case) -> None:
-    Module(guest, build.module(guest.kernel)).load(f"listen 80; server {origin.endpoint};")
+def certificate(guest: Guest) -> Certificate:
+    """P-256, with its key in the same file, as HAProxy wants it."""
+    made = Authority(guest.scratch, "Bench").issue(GUEST)
+    made.path.write_text(made.path.read_text() + made.key.read_text())
+    return made
+
+
+def start_gale(guest: Guest, origin: Nginx, case: Case) -> None:
+    gale = Module(guest, build.module(guest.kernel))
+    tls = f" proto=https; {certificate(guest).directives}" if case.tls else ";"
+    gale.load(f"listen 80{tls} server {origin.endpoint};")
+    if case.tls:
+        gale.start_galed()
 
 
 def start_nginx(guest: Guest, origin: Nginx, case: Case) -> None:
     buffer = "128k" if case.large else "8k"
+    tls = ""
+    if case.tls:
+        pem = certificate(guest).path
+        tls = f"""ssl; ssl_certificate {pem}; ssl_certificate_key {pem}; ssl_protocols TLSv1.3;
+            ssl_conf_command Ciphersuites {SUITE}"""
     http = f"""
         keepalive_requests 1000000000;
         upstream origin {{
             server {origin.endpoint}; keepalive 1024; keepalive_requests 1000000000;
         }}
         server {{
-            listen 80 backlog=4096;
+            listen 80 backlog=4096 {tls};
             location / {{
                 proxy_pass http://origin;
                 proxy_http_version 1.1;
@@ -83,12 +108,13 @@ def start_nginx(guest: Guest, origin: Nginx, case: Case) -> None:
 
 
 def start_haproxy(guest: Guest, origin: Nginx, case: Case) -> None:
+    tls = f"ssl crt {certificate(guest).path} ciphersuites {SUITE}" if case.tls else ""
     (guest.scratch / "haproxy.cfg").write_text(f"""
         global
             maxconn 4096
             tune.bufsize {1 << 17 if case.large else 1 << 14}
         listen proxy
-            bind :80
+            bind :80 {tls}
             mode http
             option forwardfor
             {"option splice-response" if case.huge else ""}
@@ -117,18 +143,21 @@ METERS = {"instructions": instructions, "nanoseconds": busy_nanoseconds}
 
 
 def cost(guest: Guest, case: Case, meter: Callable[[Guest], float], seconds: int) -> float:
-    url = f"http://{GUEST}/{case.path}"
+    url = f"{'https' if case.tls else 'http'}://{GUEST}:80/{case.path}"
     headers = [f"-H{header}" for header in case.headers]
 
     def spend(duration: int) -> tuple[float, int]:
         before = meter(guest)
-        load = wrk(url, case.clients, duration, *headers)
+        if case.handshake:
+            load = shake_hands(case.path, case.clients, duration, case.handshake == "resumed")
+        else:
+            load = wrk(url, case.clients, duration, *headers)
         if load.errors or not load.requests:
             raise LabError(f"the load saw errors:\n{load.report}")
         time.sleep(0.5)  # for the connections to close
         return meter(guest) - before, load.requests
 
-    if curl("--fail", *headers, url) != "x" * case.size:
+    if curl("--fail", "--insecure", *headers, url) != "x" * case.size:
         raise LabError("the proxy returned a wrong body")
     spend(1)
     # The difference of two runs leaves out the opening and closing of their connections.

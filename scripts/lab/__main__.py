@@ -26,7 +26,7 @@ def _parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, add_help=False, allow_abbrev=False)
         command.add_argument("--kernel", choices=kernel.NAMES, default="6.12")
     command = commands.add_parser("demo", help="show Gale in a guest")
-    command.add_argument("--port", type=int, default=0, help="on 127.0.0.1 (default: a free one)")
+    command.add_argument("--port", type=int, default=0, help="HTTP on 127.0.0.1; HTTPS is on the next (default: free ones)")
     command.add_argument("--seconds", type=float, default="inf", help="default: until Ctrl-C")
     return parser
 
@@ -48,10 +48,13 @@ def main() -> None:
         for name in kernel.STOCK:
             build.check(kernel.fetch(name))
     elif options.command == "demo":
-        listener = socket.create_server(("127.0.0.1", options.port))
-        listener.set_inheritable(True)
+        ports = (options.port, options.port and options.port + 1)
+        listeners = [socket.create_server(("127.0.0.1", port)) for port in ports]
+        for listener in listeners:
+            listener.set_inheritable(True)
         kernel.fetch(demo.KERNEL)
-        enter_private_network("-m", "lab.demo", str(listener.fileno()), str(options.seconds))
+        descriptors = (str(listener.fileno()) for listener in listeners)
+        enter_private_network("-m", "lab.demo", str(options.seconds), *descriptors)
 
 
 try:

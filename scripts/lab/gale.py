@@ -4,6 +4,7 @@
 import re
 from pathlib import Path
 
+from lab.galed import Galed
 from lab.guest import Guest
 
 STATE = "/proc/sys/net/gale/state"
@@ -17,6 +18,7 @@ class Module:
     def __init__(self, guest: Guest, binary: bytes) -> None:
         self.guest = guest
         self.config = guest.scratch / "gale.conf"
+        self.galed: Galed | None = None
         # The copy into the guest's memory is slow, so it is made once.
         shared = guest.scratch / "gale.ko"
         if not shared.exists() or shared.read_bytes() != binary:
@@ -35,7 +37,17 @@ class Module:
         self.config.write_text(text)
         self.set_state("start")
 
+    def start_galed(self) -> Galed:
+        self.galed = Galed(self.guest, self.config)
+        return self.galed
+
+    def end_galed(self, signal: str = "TERM") -> None:
+        if self.galed:
+            self.galed.end(signal)
+        self.galed = None
+
     def unload(self) -> None:
+        self.end_galed()
         self.guest.busybox("rmmod gale")
 
     def loaded(self) -> bool:

@@ -212,10 +212,14 @@ class Job:
         path = self._log.with_suffix(".status")
         return path.read_text().strip() if path.exists() else ""
 
+    def output(self) -> str:
+        """What it has printed so far."""
+        return self._log.read_text(errors="replace") if self._log.exists() else ""
+
     def wait(self) -> str:
         """Wait for it to succeed, and return what it printed."""
         status = wait_until(self.status, "a job in the guest", self._guest.patience)
-        output = self._log.read_text(errors="replace")
+        output = self.output()
         if status != "0":
             raise GuestError(f"a job in the guest ended with {status}:\n{output}")
         return output

@@ -89,6 +89,11 @@ TEST(the_examples_of_the_migration_page_load)
 	load_examples("docs/migration.md");
 }
 
+TEST(the_examples_of_the_tls_page_load)
+{
+	load_examples("docs/tls.md");
+}
+
 TEST(the_examples_of_the_reference_load)
 {
 	load_examples("docs/configuration.md");

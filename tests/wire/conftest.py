@@ -9,7 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("kit")
 
-from kit import scale  # noqa: E402
+from kit import scale, tls  # noqa: E402
 from kit.origin import Origin  # noqa: E402
 from kit.proxy import Proxy  # noqa: E402
 from lab import build, kernel, programs  # noqa: E402
@@ -20,6 +20,7 @@ from lab.host import LabError  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--kernel", choices=kernel.NAMES, default="6.12")
     parser.addoption("--cpus", type=int, default=2, help="of the guest")
+    parser.addoption("--transport", choices=("tcp", "tls"), default="tcp", help="of the clients")
     parser.addoption("--faults", action="store_true", help="DEBUG=1 on a stock kernel too")
     parser.addoption(
         "--leaks", action="store_true", help="kmemleak after each test, not at the end"
@@ -28,6 +29,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     scale.debug = config.option.kernel == "debug"
+    tls.everywhere = config.option.transport == "tls"
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that fixtures still clean up
 
 
@@ -103,6 +105,8 @@ def gale(binary, guest):
     proxy = Proxy(guest, binary)
     yield proxy
     proxy.close_clients()
+    with suppress(LabError):
+        proxy.end_galed()
 
 
 @pytest.fixture

@@ -2,10 +2,12 @@
 """Each file of etc/examples as it is, with servers at the addresses that it names."""
 
 import re
+import ssl
 from collections import Counter
 
 import pytest
 
+from kit import acme, tls
 from kit.scale import eventually, scaled
 from kit.sites import answering, get, text_of
 from kit.talk import SWITCH, WEBSOCKET, forwarded
@@ -113,3 +115,30 @@ def test_canary(gale, example):
         assert (reply.body, reply["X-Release"]) == (b"canary", "canary")
     canary.close()
     assert text_of(client, "/", "X-Canary: always") == "stable"
+
+
+def test_certbot(gale, guest, origin, stack):
+    """certbot runs outside the guest, so its address and folder differ from the example's."""
+    (folder := guest.scratch / "letsencrypt").mkdir()
+    certbot = stack.enter_context(acme.pebble(folder))
+    text = (EXAMPLES / "certbot.conf").read_text().replace("/etc/letsencrypt", str(folder))
+    gale.load(text.replace("127.0.0.1", HOST).replace("10.0.0.1:8080", origin.endpoint))
+    reply = gale.connect().ask("GET /a?b HTTP/1.1\r\nHost: example.com\r\n\r\n")
+    assert (reply.status, reply["Location"]) == (308, "https://example.com/a?b")
+
+    def served():
+        context = tls.client_context()
+        context.verify_mode = ssl.CERT_NONE
+        client = gale.connect_tls(context, "example.com")
+        forwarded(client, origin)
+        shown = ssl.DER_cert_to_PEM_cert(client.socket.session.getpeercert(binary_form=True))
+        assert shown == (folder / "live/example.com/cert.pem").read_text()
+        return client, shown
+
+    certbot(f"certonly --standalone --http-01-address={HOST} --http-01-port=8402 -d example.com")
+    gale.start_galed()
+    client, first = served()
+    certbot("renew --force-renewal --no-random-sleep-on-renew")
+    gale.set_state("start")
+    assert served()[1] != first
+    forwarded(client, origin)

@@ -4,6 +4,7 @@
 import re
 import socket
 
+from kit import tls
 from kit.peer import Peer
 from kit.scale import eventually, patience
 from lab.gale import Module
@@ -26,6 +27,24 @@ class Proxy(Module):
         super().__init__(guest, binary)
         self.clients = []
 
+    def load(self, text, parameters=""):
+        if not tls.everywhere:
+            return super().load(text, parameters)
+        # A ticket would arrive where a test expects silence.
+        lines = f"listen 80 proto=https; {tls.certificate().directives} tls_tickets off;"
+        super().load(text.replace("listen 80;", lines), parameters)
+        self.start_galed()
+
+    def serve_tls(self, origin, directives="", *, certificate=None, parameters=""):
+        """Like serve(), with TLS on port 443 too, and with galed."""
+        lines = f"listen 443 proto=https; {(certificate or tls.certificate()).directives}"
+        self.serve(origin, f"{lines}\n{directives}", parameters=parameters)
+        return self.start_galed()
+
+    def connect_tls(self, *arguments, **options):
+        """A new client of port 443, after its handshake. The arguments go to tls.secure()."""
+        return tls.secure(self.connect(port=443), *arguments, **options)
+
     def serve(self, origin, directives="", *, server="", parameters=""):
         """Load Gale on port 80 in front of one origin. `server` is the rest of its line."""
         self.load(f"listen 80;\nserver {origin.endpoint} {server};\n{directives}\n", parameters)
@@ -40,7 +59,7 @@ class Proxy(Module):
             connection.bind((source, 0))
         connection.settimeout(patience())
         connection.connect((address, port))
-        return client
+        return tls.secure(client) if tls.everywhere else client
 
     def refuses(self, address=GUEST, port=80):
         try:
