@@ -48,19 +48,19 @@ def object_size(guest, cache):
 def test_an_idle_client_costs_under_512_bytes(gale, guest, nginx):
     count = scaled(2000, debug_kernel=400)
     gale.serve(nginx, server="conns_n=1")
-    gale.connect().ask(request())
-    before = gale.perfstat()
     for _ in range(count):
         assert gale.connect().ask(request("GET", "/", "Cookie: " + "c" * 2000)).status == 200
     gale.wait_until_idle()
-    after = gale.perfstat()
-
-    grown = {label: after[label] - before[label] for label in after}
-    assert grown["Client connections active"] == count
-    socket = object_size(guest, "TCP") + object_size(guest, "sock_inode_cache")
-    assert (grown["Memory used"] - grown["Memory in sockets"]) / count - socket < 512
-
-    # The allocator's own account.
-    assert object_size(guest, "gale_client") <= after["Client connection size"] < 512
+    assert gale.count("Client connections active") == count
     objects = re.search(r"^gale_client +(\d+)", guest.read("/proc/slabinfo"), re.MULTILINE)
-    assert count < int(objects[1]) < 1.2 * count
+    assert count <= int(objects[1]) < 1.2 * count
+    assert object_size(guest, "gale_client") <= gale.count("Client connection size") < 512
+
+    # What their leaving frees, since their coming also fills each loop's bounded free list.
+    held = gale.own_memory()
+    gale.close_clients()
+    gale.wait_for("Client connections active", 0)
+    left = gale.own_memory()
+    socket = object_size(guest, "TCP") + object_size(guest, "sock_inode_cache")
+    assert 0 < (held - left) / count - socket < 512
+    assert left < guest.cpus * MIB

@@ -11,11 +11,6 @@ from kit.scale import GIB, KIB, MIB, patience, scaled
 from kit.talk import answered, forwarded
 
 
-def own_memory(gale):
-    counts = gale.perfstat()
-    return counts["Memory used"] - counts["Memory in sockets"]
-
-
 def begin(direction, framing, client, origin):
     """Pass a head. Returns the sender of its body, and the head as the receiver read it."""
     if direction == "upload":
@@ -32,12 +27,12 @@ def send_all(sender, pieces):
 @pytest.mark.parametrize("direction", ["download", "upload"])
 def test_a_gibibyte_passes_in_under_a_mebibyte(gale, client, origin, meanwhile, direction):
     size = scaled(GIB, debug_kernel=8 * MIB)
-    before, held = own_memory(gale), []
+    before, held = gale.own_memory(), []
     sender, head = begin(direction, f"Content-Length: {size}", client, origin)
     meanwhile(send_all, sender, blocks(size))
     received = meanwhile(checksum, head.peer.body_pieces(head))
     while not held or not received.done():
-        held.append(own_memory(gale) - before)
+        held.append(gale.own_memory() - before)
         with suppress(TimeoutError):
             received.result(timeout=0.5)
     assert received.result() == checksum(blocks(size))
@@ -47,10 +42,10 @@ def test_a_gibibyte_passes_in_under_a_mebibyte(gale, client, origin, meanwhile, 
 
 @pytest.mark.parametrize("direction", ["download", "upload"])
 def test_a_stalled_reader_stops_the_sender(gale, client, origin, direction):
-    before = own_memory(gale)
+    before = gale.own_memory()
     sender, head = begin(direction, f"Content-Length: {2 * GIB}", client, origin)
     sender.send_until_blocked(blocks(128 * MIB))
-    assert own_memory(gale) - before < MIB
+    assert gale.own_memory() - before < MIB
 
     forwarded(gale.connect(), origin)
 

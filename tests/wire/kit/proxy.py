@@ -52,6 +52,11 @@ class Proxy(Module):
     def count(self, label):
         return self.perfstat()[label]
 
+    def own_memory(self):
+        """The bytes in use, without the sockets' queues."""
+        counts = self.perfstat()
+        return counts["Memory used"] - counts["Memory in sockets"]
+
     def wait_for(self, label, value):
         eventually(lambda: self.count(label) == value, f"{label} to be {value}")
 
