@@ -134,8 +134,8 @@ def cost(guest: Guest, case: Case, meter: Callable[[Guest], float], seconds: int
     # The difference of two runs leaves out the opening and closing of their connections.
     short, short_requests = spend(2)
     long, long_requests = spend(2 + seconds)
-    if long_requests <= short_requests:
-        raise LabError("the longer run served no more requests: the host is too busy to measure")
+    if long_requests - short_requests < 10 * case.clients:
+        raise LabError("too few requests to measure: use an idle host, or more --seconds")
     return (long - short) / (long_requests - short_requests)
 
 

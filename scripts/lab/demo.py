@@ -70,3 +70,5 @@ if __name__ == "__main__":
         main(socket.socket(fileno=int(sys.argv[1])), float(sys.argv[2]))
     except LabError as error:
         sys.exit(f"lab: {error}")
+    except KeyboardInterrupt:
+        sys.exit("lab: interrupted")
