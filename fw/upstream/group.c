@@ -32,7 +32,7 @@ static struct gale_group *use_group(const char *name)
 		return NULL;
 	memcpy(group->name, name, strlen(name));
 	spin_lock_init(&group->lock);
-	INIT_LIST_HEAD(&group->waiters.turns);
+	gale_waiters_init(&group->waiters);
 	refcount_set(&group->users, 1);
 	refcount_set(&group->references, 1);
 	atomic_inc(&alive);

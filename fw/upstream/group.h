@@ -12,6 +12,7 @@
 struct gale_waiters {
 	u32 count;
 	u32 alone; /* how many of them cannot share a connection */
+	struct list_head again; /* these have had a turn, and go first */
 	struct list_head turns;
 };
 

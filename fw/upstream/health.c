@@ -51,6 +51,8 @@ void gale_health_connected(struct gale_server *server, u64 now)
 		server->dial_at = 0;
 		server->dial_waits = false;
 	}
+	if (server->refusing == GALE_NO_SERVER)
+		server->refusing = GALE_OK;
 	gale_health_set(server, GALE_DOWN_CONNECT, NULL, now);
 }
 

@@ -178,7 +178,8 @@ void gale_link_complete(struct gale_link *link, struct gale_message *message)
 	dequeue(link, &link->first);
 	link->stage = GALE_RESPONSE_HEAD;
 	link->since = link->active_at = loop_of(link)->now;
-	if (unlikely(++link->served == lifetime) && !link->doomed)
+	link->served++;
+	if (unlikely(lifetime) && link->served >= lifetime && !link->doomed)
 		WRITE_ONCE(server->requests_per_link, 0);
 	if (unlikely(link->bound) && !link->doomed) {
 		link->keeper = attempt;
@@ -265,6 +266,8 @@ static void rescue_queue(struct gale_link *link)
 	link->doomed = true;
 	if (gale_link_has_sent(link, link->first))
 		gale_chain_clear(&loop_of(link)->store, &link->conn.out);
+	if (!link->wanted)
+		gale_task_schedule(&link->conn.task);
 }
 
 /* A server that takes long to answer keeps its place, so that conns_n still limits its load. */

@@ -15,7 +15,7 @@ static struct gale_link *first_idle(const struct gale_pool *pool)
 static bool has_idle_for(const struct gale_pool *pool, const struct gale_attempt *attempt, u64 now)
 {
 	return !hlist_empty(&pool->idle) &&
-	       (!(attempt->flags & GALE_ATTEMPT_ONCE) || now < READ_ONCE(pool->fresh_until));
+	       (!(attempt->flags & GALE_ATTEMPT_ONCE) || now <= READ_ONCE(pool->fresh_until));
 }
 
 static bool can_share(const struct gale_pool *pool, const struct gale_attempt *attempt)
@@ -182,6 +182,9 @@ void gale_pool_serve(struct gale_pool *pool)
 	int count;
 
 	spin_lock(&server->group->lock);
+	/* With no better server left, those sent away would only come back. */
+	if (server->refusing == GALE_REQUEUED && !gale_group_is_up(server->group))
+		server->refusing = GALE_OK;
 	reason = server->refusing;
 	for (count = 0; count < WAITERS_PER_RUN && (attempt = gale_waiters_first(server));
 	     count++) {
@@ -206,11 +209,11 @@ void gale_pool_serve(struct gale_pool *pool)
 }
 
 /* The idle connection is too old for the first waiter, or else it would have been given it. */
-static void close_victim(struct gale_pool *pool)
+static void close_victim(struct gale_pool *pool, bool or_stalled)
 {
 	if (!hlist_empty(&pool->idle))
 		gale_link_close(first_idle(pool), GALE_OK);
-	else if (!list_empty(&pool->stalled))
+	else if (or_stalled && !list_empty(&pool->stalled))
 		gale_link_close(list_first_entry(&pool->stalled, struct gale_link, shelved),
 				GALE_CLIENT_STALLED);
 }
@@ -220,15 +223,16 @@ static void pool_run(struct gale_task *task)
 	struct gale_pool *pool = container_of(task, struct gale_pool, task);
 	struct gale_server *server = pool->server;
 	struct gale_group *group = server->group;
-	bool make_room, needed;
+	bool needed, or_stalled;
 
 	gale_pool_serve(pool);
 	spin_lock(&group->lock);
-	make_room = pool->make_room;
-	needed = gale_waiters_first(server) && !gale_server_can_grow(server);
+	needed = pool->make_room && !gale_server_can_grow(server) &&
+		 gale_waiters_need(server) > server->counts[GALE_ROLE_CONNECTING];
+	or_stalled = gale_server_lacks_pooled(server);
 	spin_unlock(&group->lock);
-	if (make_room && needed)
-		close_victim(pool);
+	if (needed)
+		close_victim(pool, or_stalled);
 	spin_lock(&group->lock);
 	if (pool->make_room)
 		server->making_room = pool->make_room = false;

@@ -75,7 +75,7 @@ struct gale_server *gale_server_new(struct gale_group *group,
 	server->config = *config;
 	gale_endpoint_format(server->name, &config->at);
 	refcount_set(&server->references, 1);
-	INIT_LIST_HEAD(&server->waiters.turns);
+	gale_waiters_init(&server->waiters);
 	INIT_LIST_HEAD(&server->links);
 	timer_setup(&server->timer, on_timer, 0);
 	INIT_WORK(&server->dialer, dial_work);
@@ -107,6 +107,11 @@ static int below_conns_n(const struct gale_server *server)
 bool gale_server_can_grow(const struct gale_server *server)
 {
 	return below_max_conns(server) > 0 && below_conns_n(server) > 0;
+}
+
+bool gale_server_lacks_pooled(const struct gale_server *server)
+{
+	return below_conns_n(server) > 0;
 }
 
 /* The worker runs on this CPU, where a connection over loopback then lands too. */
@@ -158,7 +163,7 @@ static void make_room(struct gale_server *server)
 
 	if (server->making_room)
 		return;
-	pool = gale_server_find_victim(server, below_conns_n(server) > 0);
+	pool = gale_server_find_victim(server, gale_server_lacks_pooled(server));
 	if (!pool)
 		return;
 	server->making_room = pool->make_room = true;

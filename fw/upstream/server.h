@@ -76,6 +76,8 @@ static inline bool gale_server_has_waiters(const struct gale_server *server)
 
 /* The rest needs the group's lock. */
 bool gale_server_can_grow(const struct gale_server *server);
+/* Whether conns_n would let a new connection take the place of a detached one. */
+bool gale_server_lacks_pooled(const struct gale_server *server);
 void gale_server_dial(struct gale_server *server, u32 count);
 /*
  * Does what the server's state calls for: has a loop serve or refuse its waiters, dials, or

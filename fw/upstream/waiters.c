@@ -18,6 +18,12 @@ static bool may_change_server(const struct gale_attempt *attempt)
 	       attempt->server->counts[GALE_ROLE_POOLED];
 }
 
+void gale_waiters_init(struct gale_waiters *waiters)
+{
+	INIT_LIST_HEAD(&waiters->again);
+	INIT_LIST_HEAD(&waiters->turns);
+}
+
 void gale_waiters_join(struct gale_attempt *attempt)
 {
 	struct gale_server *server = attempt->server;
@@ -31,10 +37,8 @@ void gale_waiters_join(struct gale_attempt *attempt)
 	else
 		gale_server_get(server);
 	attempt->waiters = waiters;
-	if (attempt->flags & GALE_ATTEMPT_AGAIN)
-		list_add(&attempt->turn, &waiters->turns);
-	else
-		list_add_tail(&attempt->turn, &waiters->turns);
+	list_add_tail(&attempt->turn,
+		      attempt->flags & GALE_ATTEMPT_AGAIN ? &waiters->again : &waiters->turns);
 	waiters->alone += goes_alone(attempt);
 	WRITE_ONCE(waiters->count, waiters->count + 1);
 	/* Pairs with gale_pool_offer(): it sees this waiter, or its connection is seen here. */
@@ -74,6 +78,8 @@ struct gale_attempt *gale_waiters_first(struct gale_server *server)
 
 	if (!waiters->count && serves_group(server))
 		waiters = &server->group->waiters;
+	if (!list_empty(&waiters->again))
+		return list_first_entry(&waiters->again, struct gale_attempt, turn);
 	return list_first_entry_or_null(&waiters->turns, struct gale_attempt, turn);
 }
 

@@ -9,6 +9,7 @@
 
 #include "fw/upstream/server.h"
 
+void gale_waiters_init(struct gale_waiters *waiters);
 /* attempt->server is the scheduler's choice. */
 void gale_waiters_join(struct gale_attempt *attempt);
 void gale_waiters_leave(struct gale_attempt *attempt);

@@ -125,8 +125,8 @@ class Origin:
                     self._faults.append(fault)
 
         thread = threading.Thread(target=guarded, daemon=True)
-        thread.start()
         self._threads.append(thread)
+        thread.start()
 
     def close(self):
         """Stop listening and reset all connections. Raises what a handler raised."""
