@@ -82,3 +82,5 @@ if __name__ == "__main__":
         main(float(sys.argv[1]), *(socket.socket(fileno=int(each)) for each in sys.argv[2:]))
     except LabError as error:
         sys.exit(f"lab: {error}")
+    except KeyboardInterrupt:
+        sys.exit("lab: interrupted")
