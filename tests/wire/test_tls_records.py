@@ -12,9 +12,7 @@ from kit.messages import request, response
 from kit.origin import echo
 from kit.scale import KIB, MIB, scaled
 from kit.talk import answered, forwarded
-
-# Python cannot choose among the ciphers of TLS 1.3; test_tls_clients.py does.
-SUITES = [("1.3", None), ("1.2", "AES128+AESGCM"), ("1.2", "AES256+AESGCM"), ("1.2", "CHACHA20")]
+from kit.tls import SUITES
 
 
 def test_bodies_of_many_sizes_pass_in_each_suite(gale, origin):

@@ -6,8 +6,9 @@ import itertools
 import pytest
 
 from kit import faults, scale
+from kit.messages import request
 from kit.scale import eventually
-from kit.traffic import Traffic, expect_health, servers
+from kit.traffic import Traffic, clients, expect_health, servers
 from lab.guest import GuestError
 
 # One connection serves both CPUs, so messages cross the ring.
@@ -16,7 +17,7 @@ DIALING = ("link", "socket")
 RULES = "req_hdr_set X-Asked $host; resp_hdr_set X-Answered $host;"
 
 
-@pytest.mark.parametrize("site", faults.RUNNING_SITES)
+@pytest.mark.parametrize("site", sorted({*faults.RUNNING_SITES} - {*faults.TLS_SITES}))
 def test_a_failing_site_damages_nothing(gale, checking_origin, site):
     rules = RULES if site == "lines" else ""
     gale.serve(checking_origin, rules, server="conns_n=1" if site in CROSSING else "")
@@ -37,6 +38,34 @@ def test_a_failing_site_damages_nothing(gale, checking_origin, site):
     witness = {"fpu": "Parser runs without AVX2", "ring": "Ring full"}.get(site)
     assert not witness or gale.count(witness) > 0
     expect_health(gale)
+
+
+@pytest.mark.parametrize("site", [*faults.TLS_SITES, "page", "block", "send", "owned"])
+def test_a_failing_site_damages_nothing_over_tls(gale, checking_origin, site):
+    gale.serve_tls(checking_origin, parameters="tls_key_records=16")
+    with Traffic(clients.secured(clients.POLITE)) as traffic:
+        for period in (3, 7):
+            goal = faults.times_failed(gale, site) + 6
+            with faults.failing(gale, site, period):
+                eventually(
+                    lambda goal=goal: traffic.check() or faults.times_failed(gale, site) >= goal,
+                    "the site to fail",
+                )
+        traffic.wait_for_responses()
+    assert site not in faults.HARMLESS_SITES or traffic.failures() == {}
+    expect_health(gale)
+    gale.wait_for("TLS handshakes pending", 0)
+
+
+def test_an_error_reply_and_close_notify_need_no_memory(gale, origin):
+    gale.serve_tls(origin, "tls_tickets off;")
+    client = gale.connect_tls()
+    client.send(request())
+    server = origin.read_request().peer
+    with faults.failing(gale, "page", 1), faults.failing(gale, "block", 1):
+        server.send("nonsense\r\n\r\n")
+        assert client.read_response().status == 503
+        client.expect_fin()
 
 
 @pytest.mark.parametrize("site", ["page", "block"])

@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 
-from kit import faults, scale, traffic
+from kit import faults, scale, tls, traffic
 from kit.traffic import Traffic, clients, expect_health, servers
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 0))  # 0: each disturbance once
@@ -47,7 +47,12 @@ class Soak:
         lines = [f"server {origin.endpoint} {chance.choice(POOLS)};" for origin in origins]
         # Shorter than a client's patience, so that a client that times out has met a hang.
         lines.append(f"server_wait_timeout {scale.patience() // 4};")
+        lines.append(f"listen 80; listen 443 proto=https; {tls.certificate().directives}")
         return "\n".join([*lines, *map(chance.choice, SETTINGS)])
+
+    def load(self):
+        self.gale.load(self.configuration(), "tls_key_records=64")
+        self.gale.start_galed()
 
 
 @contextmanager
@@ -67,7 +72,21 @@ def restart(soak):
 @contextmanager
 def unload(soak):
     soak.gale.unload()
-    soak.gale.load(soak.configuration())
+    soak.load()
+    yield
+
+
+@contextmanager
+def killed_galed(soak):
+    soak.gale.end_galed("KILL")
+    yield
+    soak.gale.start_galed()
+
+
+@contextmanager
+def killed_worker(soak):
+    for worker in sorted(soak.gale.galed.workers())[-1:]:
+        soak.guest.busybox(f"kill -KILL {worker}", check=False)
     yield
 
 
@@ -98,6 +117,7 @@ def failing_kernel(soak):
 
 
 DISTURBANCES = [reload, reload, restart, unload, failing_sites, failing_sites, killed_sockets]
+DISTURBANCES += [killed_galed, killed_worker]
 DISTURBANCES += [bad_network, cpu_offline, *([failing_kernel] if scale.debug else [])]
 
 
@@ -110,9 +130,10 @@ def schedule(chance):
 
 def test_soak(gale, guest, new_origin):
     soak = Soak(gale, [traffic.serve(new_origin()) for _ in range(3)])
-    gale.load(soak.configuration())
+    soak.load()
     done = Counter()
-    with Traffic(clients.ALL, tricks=servers.TRICKS, seed=SEED) as load:
+    kinds = clients.ALL + clients.secured(dict.fromkeys(clients.ALL))
+    with Traffic(kinds, tricks=servers.TRICKS, seed=SEED) as load:
         for disturbance in schedule(random.Random(SEED)):
             done[disturbance.__name__] += 1
             try:

@@ -15,6 +15,9 @@ from lab.guest import GUEST, HOST
 
 everywhere = False  # --transport tls: port 80 speaks TLS, and so does every client
 
+# Python cannot choose among the ciphers of TLS 1.3; test_tls_clients.py does.
+SUITES = [("1.3", None), ("1.2", "AES128+AESGCM"), ("1.2", "AES256+AESGCM"), ("1.2", "CHACHA20")]
+
 _folder = tempfile.TemporaryDirectory(prefix="gale-certificates-")
 
 

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kinds of client. Each is a function that uses one connection, and is listed at the end."""
 
+import functools
 import itertools
 import random
 import socket
+import ssl
 import time
 
+from kit import tls
 from kit.messages import request
 from kit.peer import Peer
 from kit.proxy import REASONS
@@ -37,7 +40,7 @@ class Visitor:
             for option, value in (("KEEPIDLE", 1), ("KEEPINTVL", 1), ("KEEPCNT", 100)):
                 peer.socket.setsockopt(socket.IPPROTO_TCP, getattr(socket, f"TCP_{option}"), value)
             try:
-                peer.socket.connect((self.address, 80))
+                peer.socket.connect((self.address, getattr(kind, "port", 80)))
                 kind(self, peer)
             except (EOFError, ConnectionError) as error:
                 self.count("refused" if isinstance(error, ConnectionRefusedError) else "broken")
@@ -144,6 +147,31 @@ def quitting(visitor, peer):
     peer.send(message[: chance.choice((len(message), chance.randrange(len(message))))])
     time.sleep(chance.choice((0, 0.01, 0.1)))
     chance.choice((peer.reset, peer.close))()
+
+
+def _over_tls(kind):
+    def client(visitor, peer):
+        try:
+            kind(visitor, tls.secure(peer, visitor.chance.choice(_contexts())))
+        except ssl.SSLError as error:
+            # Gale may give up, but each record that it sends must be sound.
+            if isinstance(error, ssl.SSLEOFError) or "INTERNAL_ERROR" in str(error):
+                raise EOFError from error
+            raise
+
+    client.__name__, client.port = f"{kind.__name__} over TLS", 443
+    return client
+
+
+@functools.cache
+def _contexts():
+    return [tls.client_context(*suite) for suite in tls.SUITES]
+
+
+def secured(kinds):
+    """The same clients, with TLS on port 443."""
+    _contexts()
+    return tuple(map(_over_tls, kinds))
 
 
 POLITE = (single, persistent, persistent, pipelining, uploading, halting, ancient, tunnelling)
