@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <net/ipv6.h>
+#include <net/tcp_states.h>
 
 #include "fw/control/listeners.h"
 #include "fw/net/listener.h"
@@ -39,7 +40,8 @@ static int keep_open(const struct gale_listen_config *listen, int index,
 	struct gale_endpoint at = endpoint_of(listen, index);
 	struct gale_listener *listener = find(&active, &at);
 
-	if (listener)
+	/* One that was destroyed from outside, as by ss -K, is opened anew. */
+	if (listener && READ_ONCE(listener->socket->sk->sk_state) == TCP_LISTEN)
 		list_move(&listener->link, &staying);
 	return 0;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/ratelimit.h>
 #include <net/tcp.h>
 
 #include "fw/net/budget.h"
@@ -8,6 +9,7 @@
 #define PREFIX SMP_CACHE_BYTES
 
 enum gale_pressure gale_pressure_level __read_mostly;
+u32 gale_window_size __read_mostly = GALE_LARGEST_WINDOW;
 static long limit __read_mostly = LONG_MAX / 100;
 static void (*on_pressure)(void);
 static atomic_long_t used ____cacheline_aligned;
@@ -19,21 +21,31 @@ static long socket_limit(void)
 	return READ_ONCE(tcp_prot.sysctl_mem[1]) / 2 * PAGE_SIZE;
 }
 
-static enum gale_pressure level_of(long bytes, long most)
+static long tenths_of(long bytes, long most)
 {
-	if (bytes >= most)
-		return GALE_PRESSURE_FULL;
-	return bytes >= most / 5 * 4 ? GALE_PRESSURE_HIGH : GALE_PRESSURE_NONE;
+	return bytes / max(most / 10, 1L);
+}
+
+/* However small the limit, a burst of full windows must not be much larger. */
+static u32 window_at(long tenths)
+{
+	if (tenths >= 7)
+		return GALE_SMALLEST_WINDOW;
+	return clamp_t(long, READ_ONCE(limit) / 256, GALE_SMALLEST_WINDOW,
+		       tenths < 5 ? GALE_LARGEST_WINDOW : SZ_64K);
 }
 
 /* Racing updates may leave a level too high for a moment; whoever relieves it looks again. */
 void gale_budget_charge(long bytes)
 {
-	enum gale_pressure before = gale_pressure(), level;
+	long tenths = max(tenths_of(atomic_long_add_return(bytes, &used), READ_ONCE(limit)),
+			  tenths_of(atomic_long_read(&in_sockets), socket_limit()));
+	enum gale_pressure level = clamp_t(long, tenths - 7, 0, GALE_PRESSURE_OVER);
+	enum gale_pressure before = gale_pressure();
 	void (*relieve)(void);
 
-	level = max(level_of(atomic_long_add_return(bytes, &used), READ_ONCE(limit)),
-		    level_of(atomic_long_read(&in_sockets), socket_limit()));
+	if (window_at(tenths) != gale_window())
+		WRITE_ONCE(gale_window_size, window_at(tenths));
 	if (level == before)
 		return;
 	WRITE_ONCE(gale_pressure_level, level);
@@ -65,6 +77,47 @@ void gale_budget_set(u64 bytes, void (*relieve)(void))
 	WRITE_ONCE(limit, min_t(u64, bytes ?: totalram_pages() / 4 * PAGE_SIZE, LONG_MAX));
 	WRITE_ONCE(on_pressure, relieve);
 	gale_budget_charge(0);
+}
+
+/* TCP offers half of a buffer, and keeps the rest for its own overhead. */
+void gale_budget_narrow(struct sock *sk, u32 window)
+{
+	WRITE_ONCE(sk->sk_rcvbuf, min_t(int, sk->sk_rcvbuf, 2 * window));
+}
+
+void gale_budget_fit(struct sock *sk)
+{
+	int usual = READ_ONCE(sock_net(sk)->ipv4.sysctl_tcp_rmem[1]);
+	struct tcp_sock *tp = tcp_sk(sk);
+	u32 window = gale_window(), offer;
+
+	/* Bytes that TCP cannot send yet wait better in Gale, where they hold back their source. */
+	WRITE_ONCE(tp->notsent_lowat, window);
+	WRITE_ONCE(sk->sk_rcvbuf, max(sk->sk_rcvbuf, usual));
+	offer = tcp_full_space(sk);
+	/* The lock keeps TCP's own tuning from raising the offer again. */
+	sk->sk_userlocks &= ~SOCK_RCVBUF_LOCK;
+	if (window < GALE_LARGEST_WINDOW) {
+		sk->sk_userlocks |= SOCK_RCVBUF_LOCK;
+		/* With room for less than a segment, a sender would wait for a timer each time. */
+		offer = min(offer, max(window, 2U * tp->advmss));
+	}
+	WRITE_ONCE(tp->window_clamp, offer);
+	tp->rcv_ssthresh = min(tp->rcv_ssthresh, offer);
+}
+
+/* A few always may, or clients that hold every server connection would lock all others out. */
+bool gale_budget_may_connect(void)
+{
+	static struct ratelimit_state few =
+		RATELIMIT_STATE_INIT_FLAGS(few, HZ / 10, 2, RATELIMIT_MSG_ON_RELEASE);
+
+	return gale_pressure() < GALE_PRESSURE_OVER || __ratelimit(&few);
+}
+
+u32 gale_budget_backlog(void)
+{
+	return min_t(long, READ_ONCE(limit) / 4 / (2 * GALE_SMALLEST_WINDOW), U32_MAX);
 }
 
 long gale_budget_used(void)

@@ -5,26 +5,42 @@
 
 #include "fw/net/loop.h"
 
+/* Each level does what those below it do, and has less patience with stalled clients. */
 enum gale_pressure {
 	GALE_PRESSURE_NONE,
-	GALE_PRESSURE_HIGH, /* from 80% of the limit */
-	GALE_PRESSURE_FULL,
+	GALE_PRESSURE_HIGH, /* from 80% of the limit: idle and stalled clients are shed */
+	GALE_PRESSURE_TIGHT, /* from 90%: no accepts, and a client's first request waits */
+	GALE_PRESSURE_FULL, /* from 100%: every new request waits */
+	GALE_PRESSURE_OVER, /* from 110%: few connects */
 };
 
+#define GALE_SMALLEST_WINDOW SZ_16K
+#define GALE_LARGEST_WINDOW SZ_256K
+
 extern enum gale_pressure gale_pressure_level;
+extern u32 gale_window_size;
 
 static inline enum gale_pressure gale_pressure(void)
 {
 	return READ_ONCE(gale_pressure_level);
 }
 
-#define GALE_SMALLEST_WINDOW SZ_16K
-
-/* How far a body may run ahead of the socket that takes it. */
+/*
+ * How far a body may run ahead of the socket that takes it. It shrinks well before the limit,
+ * because TCP cannot take back a window that it has offered.
+ */
 static inline u32 gale_window(void)
 {
-	return likely(!gale_pressure()) ? SZ_256K : GALE_SMALLEST_WINDOW;
+	return READ_ONCE(gale_window_size);
 }
+
+/* For a socket that has yet to connect or listen: its peers may send about this much unread. */
+void gale_budget_narrow(struct sock *sk, u32 window);
+/* Makes a locked socket's queues follow gale_window(). */
+void gale_budget_fit(struct sock *sk);
+bool gale_budget_may_connect(void);
+/* How many connections may wait to be accepted. What they hold cannot be charged until then. */
+u32 gale_budget_backlog(void);
 
 /* bytes may be 0 for the default. relieve is called, in any context, when pressure sets in. */
 void gale_budget_set(u64 bytes, void (*relieve)(void));

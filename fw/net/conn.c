@@ -88,6 +88,8 @@ bool gale_conn_lock(struct gale_conn *conn)
 		run_soon(conn);
 		return false;
 	}
+	if (unlikely(tcp_sk(sk)->notsent_lowat != gale_window()))
+		gale_budget_fit(sk);
 	note_acknowledged(conn);
 	return true;
 }
@@ -183,8 +185,6 @@ static void send_all(struct gale_conn *conn)
 	struct sock *sk = conn->sk;
 	int error = gale_fault(GALE_FAULT_SEND) ? -EAGAIN : 0;
 
-	/* Bytes that TCP cannot send yet wait better here, where they hold back their source. */
-	tcp_sk(sk)->notsent_lowat = gale_window();
 	conn->writing = true;
 	while (conn->out.first && !error)
 		error = send_block(conn);
@@ -266,25 +266,43 @@ void gale_conn_shutdown(struct gale_conn *conn)
 	gale_conn_unlock(conn);
 }
 
+bool gale_conn_has_advanced(const struct gale_conn *conn)
+{
+	const struct tcp_sock *tp = tcp_sk(conn->sk);
+
+	return READ_ONCE(tp->write_seq) - READ_ONCE(tp->snd_una) < conn->unacked;
+}
+
 bool gale_conn_is_choked(const struct gale_conn *conn)
 {
 	const struct tcp_sock *tp = tcp_sk(conn->sk);
 
 	return conn->unacked && !READ_ONCE(tp->packets_out) &&
-	       tp->write_seq - READ_ONCE(tp->snd_una) == conn->unacked;
+	       READ_ONCE(tp->snd_wnd) < min(conn->unacked, READ_ONCE(tp->mss_cache));
 }
 
 static void ignore(struct gale_task *task)
 {
 }
 
+/* Frees the socket's queues and keeps them empty, now and not when the worker comes to it. */
+static void seal(struct sock *sk, bool reset)
+{
+	if (reset || tcp_sk(sk)->rcv_nxt - tcp_sk(sk)->copied_seq > sock_flag(sk, SOCK_DONE)) {
+		sk->sk_prot->disconnect(sk, 0);
+		return;
+	}
+	/* From here on TCP answers data with a reset. */
+	WRITE_ONCE(sk->sk_shutdown, SHUTDOWN_MASK);
+	sk->sk_prot->shutdown(sk, SEND_SHUTDOWN);
+}
+
 void gale_conn_close(struct gale_conn *conn, bool reset)
 {
 	struct sock *sk = conn->sk;
 
-	/* A reset frees the socket's queues now, and not when the worker comes to it. */
-	if (reset && gale_conn_lock(conn)) {
-		sk->sk_prot->disconnect(sk, 0);
+	if ((reset || gale_pressure()) && gale_conn_lock(conn)) {
+		seal(sk, reset);
 		bh_unlock_sock(sk);
 		reset = false;
 	}

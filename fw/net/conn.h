@@ -76,7 +76,9 @@ void gale_conn_shutdown(struct gale_conn *conn);
 /* The loop frees the connection later. With reset, the peer gets no orderly end. */
 void gale_conn_close(struct gale_conn *conn, bool reset);
 
-/* Whether the peer has closed its window, and has taken nothing since the last look. */
+/* Whether the peer has acknowledged bytes since the socket was last locked. */
+bool gale_conn_has_advanced(const struct gale_conn *conn);
+/* Whether bytes wait for the peer to open its window. */
 bool gale_conn_is_choked(const struct gale_conn *conn);
 
 static inline bool gale_conn_has_output(const struct gale_conn *conn)

@@ -26,6 +26,11 @@ static void on_connection(struct sock *sk)
 	rcu_read_unlock();
 }
 
+static int backlog(void)
+{
+	return min_t(u32, READ_ONCE(gale_net->core.sysctl_somaxconn), gale_budget_backlog());
+}
+
 /* Returns 0 if the batch was full. */
 static int accept_batch(struct gale_listener *listener, int count)
 {
@@ -37,7 +42,7 @@ static int accept_batch(struct gale_listener *listener, int count)
 
 		if (reqsk_queue_empty(&inet_csk(sk)->icsk_accept_queue))
 			return -EAGAIN;
-		if (gale_pressure() == GALE_PRESSURE_FULL || gale_fault(GALE_FAULT_ACCEPT))
+		if (gale_pressure() >= GALE_PRESSURE_TIGHT || gale_fault(GALE_FAULT_ACCEPT))
 			return -ENOMEM;
 		error = kernel_accept(listener->socket, &socket, O_NONBLOCK);
 		if (error)
@@ -53,6 +58,8 @@ static void accept_work(struct work_struct *work)
 	struct gale_acceptor *acceptor = container_of(work, struct gale_acceptor, work.work);
 	int error = accept_batch(acceptor->listener, ACCEPT_BATCH);
 
+	/* A reload may have changed memory_limit. */
+	WRITE_ONCE(acceptor->listener->socket->sk->sk_max_ack_backlog, backlog());
 	if (error != -EAGAIN)
 		queue_delayed_work(gale_workers, &acceptor->work, error ? ACCEPT_BACK_OFF : 0);
 }
@@ -79,10 +86,11 @@ static int bind_and_listen(struct gale_listener *listener, struct list_head *lea
 	struct sock *sk = listener->socket->sk;
 	int error;
 
+	gale_budget_narrow(sk, GALE_SMALLEST_WINDOW);
 	sk->sk_reuseport = share_port(leaving, listener->at.port, true);
 	error = gale_socket_bind(listener->socket, &listener->at);
 	if (!error)
-		error = kernel_listen(listener->socket, READ_ONCE(gale_net->core.sysctl_somaxconn));
+		error = kernel_listen(listener->socket, backlog());
 	share_port(leaving, listener->at.port, false);
 	lock_sock(sk);
 	sk->sk_reuseport = false;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <net/ipv6.h>
 
+#include "fw/net/budget.h"
 #include "fw/net/compat.h"
 #include "fw/net/socket.h"
 #include "lib/fault.h"
@@ -73,8 +74,13 @@ int gale_socket_connect(struct socket *socket, const struct gale_endpoint *at)
 {
 	union socket_address address;
 	int length = to_socket_address(&address, at);
-	int error = kernel_connect(socket, &address.any, length, O_NONBLOCK);
+	int error;
 
+	if (!gale_budget_may_connect())
+		return -ENOBUFS;
+	if (gale_window() < GALE_LARGEST_WINDOW)
+		gale_budget_narrow(socket->sk, GALE_SMALLEST_WINDOW);
+	error = kernel_connect(socket, &address.any, length, O_NONBLOCK);
 	return error == -EINPROGRESS ? 0 : error;
 }
 

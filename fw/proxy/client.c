@@ -14,7 +14,7 @@
 #define LINGER_TOTAL (30 * MSEC_PER_SEC)
 /* When Gale stops, a request may be on its way on a connection that looks idle. */
 #define DRAIN_IDLE (2 * MSEC_PER_SEC)
-#define LONGEST_HOLD_BACK (2 * MSEC_PER_SEC)
+#define LONGEST_HOLD_BACK (10 * MSEC_PER_SEC)
 
 static struct kmem_cache *clients;
 
@@ -109,9 +109,14 @@ static bool follow_exchange(struct gale_client *client)
 	return true;
 }
 
+/* The last of the memory is for clients that have been served before, or have begun a head. */
 static bool is_held_back(const struct gale_client *client)
 {
-	return unlikely(gale_pressure() > !!client->intake.gather) && !client->admitted;
+	enum gale_pressure level = gale_pressure();
+
+	if (level < GALE_PRESSURE_TIGHT || client->admitted)
+		return false;
+	return level > GALE_PRESSURE_TIGHT || (client->is_new && !client->intake.gather);
 }
 
 static bool takes_input(const struct gale_client *client)
@@ -123,27 +128,22 @@ static bool takes_input(const struct gale_client *client)
 	return client->phase == GALE_CLIENT_CLOSING;
 }
 
-/* Near the limit a new exchange needs the place of a client that has stalled. */
-static noinline void seek_admission(struct gale_client *client)
-{
-	struct gale_loop *loop = gale_client_loop(client);
-
-	client->held_back_since = client->held_back_since ?: loop->now;
-	client->admitted = gale_roster_displace(client);
-	if (client->admitted)
-		gale_task_schedule(&client->conn.task);
-	else if (loop->now < client->held_back_since + LONGEST_HOLD_BACK)
-		gale_task_run_by(&client->conn.task, loop->now + 2 * GALE_WHEEL_TICK);
-	else
-		fail_for(client, GALE_MEMORY_LIMIT);
-}
-
 static bool has_passed(struct gale_client *client, u64 deadline)
 {
 	if (unlikely(gale_client_loop(client)->now >= deadline))
 		return true;
 	gale_task_run_by(&client->conn.task, deadline);
 	return false;
+}
+
+/* Returns false if the client is gone. */
+static noinline bool seek_admission(struct gale_client *client)
+{
+	client->held_back_since = client->held_back_since ?: gale_client_loop(client)->now;
+	if (!has_passed(client, client->held_back_since + LONGEST_HOLD_BACK))
+		return gale_roster_hold_back(client);
+	fail_for(client, GALE_MEMORY_LIMIT);
+	return true;
 }
 
 static bool drain_is_over(struct gale_client *client)
@@ -204,7 +204,8 @@ static void await_exchange(struct gale_client *client, const struct gale_config 
 	}
 }
 
-static void invite_input(struct gale_client *client)
+/* Returns false if the client is gone. */
+static bool invite_input(struct gale_client *client)
 {
 	struct gale_conn *conn = &client->conn;
 	bool takes = takes_input(client);
@@ -216,11 +217,12 @@ static void invite_input(struct gale_client *client)
 			client->since = gale_client_loop(client)->now;
 	}
 	if (likely(!conn->unread && !conn->eof) || !takes)
-		return;
+		return true;
 	if (client->phase == GALE_CLIENT_HEAD && conn->unread && is_held_back(client))
-		seek_admission(client);
-	else if (conn->unread || client->phase != GALE_CLIENT_CLOSING)
+		return seek_admission(client);
+	if (conn->unread || client->phase != GALE_CLIENT_CLOSING)
 		gale_task_schedule(&conn->task);
+	return true;
 }
 
 /* After both sides' FIN the socket is closed too, with the client's last bytes still to read. */
@@ -254,7 +256,8 @@ static void settle(struct gale_client *client)
 		drop_for(client, GALE_SEND_TIMEOUT);
 		return;
 	}
-	invite_input(client);
+	if (!invite_input(client))
+		return;
 	if (client->exchange)
 		await_exchange(client, config);
 	else if (likely(client->phase == GALE_CLIENT_HEAD))
@@ -263,12 +266,28 @@ static void settle(struct gale_client *client)
 		await_close(client);
 }
 
+/* The newest request goes first, so that it need not wait for a flood that came before it. */
+static noinline enum gale_reason read_head_sparingly(struct gale_client *client,
+						     struct gale_reader *reader)
+{
+	enum gale_reason reason;
+
+	if (reader->available && is_held_back(client))
+		return GALE_OK;
+	reason = gale_http1_read_head(client, reader, gale_generation_now());
+	if (client->exchange)
+		client->exchange->flags |= GALE_ATTEMPT_AGAIN;
+	return reason;
+}
+
 static void read_input(struct gale_client *client, struct gale_reader *reader)
 {
 	enum gale_reason reason = GALE_OK;
 
-	if (client->phase == GALE_CLIENT_HEAD && (!reader->available || !is_held_back(client)))
-		reason = gale_http1_read_head(client, reader, gale_generation_now());
+	if (client->phase == GALE_CLIENT_HEAD)
+		reason = likely(gale_window() > GALE_SMALLEST_WINDOW) ?
+				 gale_http1_read_head(client, reader, gale_generation_now()) :
+				 read_head_sparingly(client, reader);
 	if (unlikely(client->phase == GALE_CLIENT_BODY) && !reason)
 		reason = gale_http1_read_body(client, reader);
 	if (unlikely(reason))

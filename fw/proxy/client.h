@@ -32,7 +32,7 @@ struct gale_client {
 	bool chunked, until_close, tunnel;
 	bool cut; /* the response is incomplete, and only a reset can say so */
 
-	struct list_head listed;
+	struct list_head listed, held;
 	const struct gale_listen_config *listener;
 	u64 listener_serial; /* of the generation in which it was found */
 	struct gale_endpoint local;

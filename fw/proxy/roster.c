@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/jhash.h>
+#include <linux/random.h>
+
 #include "fw/net/budget.h"
 #include "fw/observe/log.h"
 #include "fw/proxy/exchange.h"
@@ -8,18 +11,37 @@
 #define SAMPLE 16
 #define VISITS_PER_RUN 1024
 #define LARGE_HOLDING SZ_16K
+#define ADMISSIONS_PER_TICK 16
 
-/* How long a client may stall while memory is short. Progress earns it more, up to the last. */
-#define PATIENCE_IF_LARGE 100U
-#define PATIENCE 1000U
-#define MOST_PATIENCE 5000U
+/* How long a client may stall while memory is short. In a flood its packets wait in queues too. */
+#define PATIENCE (4 * MSEC_PER_SEC)
+/* The same for one that holds much, and plainly does not read or does not finish its head. */
+static const u16 patience_with_hoarders[] = {
+	[GALE_PRESSURE_HIGH] = 1000,
+	[GALE_PRESSURE_TIGHT] = 200,
+	[GALE_PRESSURE_FULL] = 50,
+	[GALE_PRESSURE_OVER] = 0,
+};
+
+/* What a client has taken earns it more. Time would not do: it may have been spent waiting. */
+#define BYTES_PER_EARNED_MS SZ_4K
+#define MOST_EARNED 5000
+
+/* A flood is slow to prove itself one connection at a time, so its address is remembered. */
+#define SUSPECTS 256
+#define SUSPICION (2 * MSEC_PER_SEC)
+#define LONGEST_SUSPECT_WAIT MSEC_PER_SEC
 
 struct roster {
 	struct gale_task task;
 	struct list_head clients; /* a walk moves each client that it visits to the end */
+	struct list_head held; /* those that wait for admission, in turn */
 	u32 count;
 	u32 to_tell;
 	enum gale_service told;
+	u64 hoarder_seen_at, any_suspect_until;
+	u32 seed;
+	u64 suspect_until[SUSPECTS]; /* by a hash of the address */
 };
 
 enum gale_service gale_service_state __read_mostly;
@@ -36,12 +58,14 @@ void gale_roster_add(struct gale_client *client)
 	struct roster *roster = roster_of(client);
 
 	list_add_tail(&client->listed, &roster->clients);
+	INIT_LIST_HEAD(&client->held);
 	roster->count++;
 }
 
 void gale_roster_remove(struct gale_client *client)
 {
 	list_del(&client->listed);
+	list_del(&client->held);
 	roster_of(client)->count--;
 }
 
@@ -60,35 +84,87 @@ static size_t holding_of(const struct gale_client *client)
 	return 1 + pages * PAGE_SIZE + client->conn.charged + gale_intake_size(&client->intake);
 }
 
-static bool has_stalled(const struct gale_client *client, u64 now)
+static bool waits_for_server(const struct gale_client *client)
 {
-	const struct gale_conn *conn = &client->conn;
-	bool large = holding_of(client) >= LARGE_HOLDING;
-	bool full = gale_pressure() == GALE_PRESSURE_FULL;
-	u64 last = max3(client->began, client->since, conn->progress);
-	u32 patience = PATIENCE;
-
-	if (gale_conn_is_sending(conn)) {
-		last = max(client->began, conn->progress);
-		if (large && gale_conn_is_choked(conn))
-			patience = PATIENCE_IF_LARGE;
-	} else if (client->held_back_since || client->phase == GALE_CLIENT_WAITING ||
-		   (client->phase == GALE_CLIENT_BODY && (client->tunnel || !client->since))) {
-		/* It waits for Gale or for a server. */
-		if (!full || !large)
-			return false;
-	} else if (client->phase != GALE_CLIENT_BODY) {
-		last = max(client->began, conn->progress);
-		if (large && client->intake.gather)
-			patience = PATIENCE_IF_LARGE;
-	}
-	patience = min_t(u64, patience + (last - client->began), MOST_PATIENCE);
-	return now >= last + (full ? patience / 4 : patience);
+	return client->phase == GALE_CLIENT_WAITING ||
+	       (client->phase == GALE_CLIENT_BODY && (client->tunnel || !client->since));
 }
 
-static bool shed_one(struct roster *roster, const struct gale_client *spared, u32 *visits)
+static u64 *suspect_until(struct roster *roster, const struct gale_client *client)
 {
-	struct gale_loop *loop = roster->task.loop;
+	const struct gale_address *address = &client->peer.address;
+
+	return &roster->suspect_until[jhash(address, sizeof(*address), roster->seed) % SUSPECTS];
+}
+
+static void suspect(struct roster *roster, const struct gale_client *client)
+{
+	roster->any_suspect_until = roster->task.loop->now + SUSPICION;
+	*suspect_until(roster, client) = roster->any_suspect_until;
+}
+
+static bool hoards(const struct gale_client *client)
+{
+	bool in_head = !client->exchange && client->intake.gather && !client->held_back_since;
+
+	return holding_of(client) >= LARGE_HOLDING &&
+	       (in_head || gale_conn_is_choked(&client->conn));
+}
+
+/* It has not got as far as a server, and comes from where others have hoarded. */
+static bool is_suspect(struct roster *roster, const struct gale_client *client, u64 now)
+{
+	const struct gale_exchange *exchange = client->exchange;
+
+	if (client->conn.written || now >= *suspect_until(roster, client) ||
+	    (now < client->began + LONGEST_SUSPECT_WAIT && !hoards(client)))
+		return false;
+	return !exchange ||
+	       (exchange->consumer.attempt && gale_attempt_is_waiting(exchange->consumer.attempt));
+}
+
+static bool has_stalled(struct gale_client *client, enum gale_pressure level, u64 now)
+{
+	struct gale_conn *conn = &client->conn;
+	u64 last = max(client->began, conn->progress), earned;
+
+	/* What has woken it may be progress. */
+	if (level < GALE_PRESSURE_FULL && (conn->task.scheduled || READ_ONCE(conn->task.woken)))
+		return false;
+	if (gale_conn_has_advanced(conn)) {
+		gale_task_schedule(&conn->task);
+		return false;
+	}
+	if (!conn->unacked && !conn->blocked) {
+		if (gale_conn_has_output(conn))
+			return false;
+		/* A wait that is not its fault costs it its place only if that frees much. */
+		if ((client->held_back_since || waits_for_server(client)) &&
+		    (level < GALE_PRESSURE_FULL || holding_of(client) < LARGE_HOLDING))
+			return false;
+		if (client->exchange)
+			last = max(last, client->since);
+	}
+	earned = (conn->written + conn->shut - conn->unacked) / BYTES_PER_EARNED_MS;
+	if (level < GALE_PRESSURE_OVER)
+		last += min_t(u64, earned, MOST_EARNED);
+	return now >= last + (hoards(client) ? patience_with_hoarders[level] : PATIENCE);
+}
+
+static void shed(struct gale_client *client)
+{
+	gale_client_loop(client)->effort++;
+	if (client->exchange || client->intake.gather || client->conn.unread ||
+	    gale_conn_is_sending(&client->conn))
+		gale_report(GALE_MEMORY_LIMIT, "client", &client->peer);
+	else
+		gale_count(GALE_COUNT_IDLE_SHED);
+	gale_client_drop(client);
+}
+
+static struct gale_client *find_victim(struct roster *roster, enum gale_pressure level, u32 *visits)
+{
+	u64 now = roster->task.loop->now;
 	struct gale_client *victim = NULL;
 	u32 sampled;
 
@@ -96,18 +172,35 @@ static bool shed_one(struct roster *roster, const struct gale_client *spared, u3
 		struct gale_client *client = visit(roster);
 
 		--*visits;
-		if (client != spared && has_stalled(client, loop->now) &&
-		    (!victim || holding_of(client) > holding_of(victim)))
+		if (client == victim)
+			break;
+		if (hoards(client))
+			roster->hoarder_seen_at = now;
+		if (is_suspect(roster, client, now)) {
+			client->cut = true;
+			shed(client);
+		} else if (level && has_stalled(client, level, now) &&
+			   (!victim || holding_of(client) > holding_of(victim))) {
 			victim = client;
+		}
 	}
-	loop->effort += sampled / 16;
+	roster->task.loop->effort += sampled / 16;
+	return victim;
+}
+
+static bool shed_one(struct roster *roster, u32 *visits)
+{
+	enum gale_pressure level = gale_pressure();
+	struct gale_loop *loop = roster->task.loop;
+	struct gale_client *victim = find_victim(roster, level, visits);
+
 	if (!victim)
 		return false;
-	if (victim->exchange || victim->intake.gather || gale_conn_is_sending(&victim->conn))
-		gale_report(GALE_MEMORY_LIMIT, "client", &victim->peer);
-	else
-		gale_count(GALE_COUNT_IDLE_SHED);
-	gale_client_drop(victim);
+	if (holding_of(victim) >= LARGE_HOLDING)
+		suspect(roster, victim);
+	else if (level == GALE_PRESSURE_HIGH && loop->now < roster->hoarder_seen_at + SUSPICION)
+		return false; /* Its place would only go to the hoarders, whose turn is coming. */
+	shed(victim);
 	gale_budget_publish(loop);
 	return true;
 }
@@ -117,24 +210,69 @@ static u32 visits_for(const struct roster *roster)
 	return min_t(u32, roster->count, VISITS_PER_RUN);
 }
 
-bool gale_roster_displace(struct gale_client *newcomer)
+bool gale_roster_hold_back(struct gale_client *client)
 {
-	struct roster *roster = roster_of(newcomer);
-	u32 visits = visits_for(roster) / 4 + SAMPLE;
+	struct roster *roster = roster_of(client);
 
-	return shed_one(roster, newcomer, &visits);
+	/* In a burst, sockets fill faster than a walk could find them. */
+	if (gale_pressure() >= GALE_PRESSURE_FULL && client->conn.charged >= LARGE_HOLDING / 2 &&
+	    (client->is_new || gale_pressure() == GALE_PRESSURE_OVER)) {
+		suspect(roster, client);
+		shed(client);
+		return false;
+	}
+	if (list_empty(&client->held))
+		list_add_tail(&client->held, client->is_new ? &roster->held : roster->held.next);
+	gale_task_run_by(&roster->task, roster->task.loop->now + 1);
+	return true;
+}
+
+static void admit(struct roster *roster, u32 count)
+{
+	while (count-- && !list_empty(&roster->held)) {
+		struct gale_client *client =
+			list_first_entry(&roster->held, struct gale_client, held);
+
+		list_del_init(&client->held);
+		client->admitted = true;
+		gale_task_schedule(&client->conn.task);
+	}
+}
+
+/* Those that wait may be what fills the budget, so they trickle in while any room is left. */
+static u32 admissions(u32 gone)
+{
+	switch (gale_pressure()) {
+	case GALE_PRESSURE_OVER:
+	case GALE_PRESSURE_FULL:
+		return gone;
+	case GALE_PRESSURE_TIGHT:
+		return gone + ADMISSIONS_PER_TICK;
+	default:
+		return VISITS_PER_RUN;
+	}
+}
+
+/* Suspects are shed after the pressure has gone too, or they would only bring it back. */
+static bool has_duties(const struct roster *roster)
+{
+	return gale_pressure() || !list_empty(&roster->held) ||
+	       roster->task.loop->now < roster->any_suspect_until;
 }
 
 static void relieve(struct roster *roster)
 {
 	struct gale_loop *loop = roster->task.loop;
-	u32 visits = visits_for(roster);
+	u32 visits = visits_for(roster), gone = 0;
 
 	gale_store_empty(&loop->store);
 	gale_budget_publish(loop);
-	while (gale_pressure() && shed_one(roster, NULL, &visits))
-		;
-	if (gale_pressure())
+	while (shed_one(roster, &visits))
+		gone++;
+	admit(roster, admissions(gone));
+	if (gone && gale_pressure() >= GALE_PRESSURE_FULL)
+		gale_task_schedule(&roster->task);
+	else if (has_duties(roster))
 		gale_task_run_by(&roster->task, loop->now + 1);
 }
 
@@ -145,8 +283,7 @@ static void tell_clients(struct roster *roster)
 	roster->to_tell = roster->count ? roster->to_tell - visits : 0;
 	while (visits--)
 		gale_task_schedule(&visit(roster)->conn.task);
-	if (roster->to_tell)
-		gale_task_schedule(&roster->task);
+	gale_task_schedule(&roster->task);
 }
 
 static void roster_run(struct gale_task *task)
@@ -160,7 +297,7 @@ static void roster_run(struct gale_task *task)
 	}
 	if (roster->to_tell)
 		tell_clients(roster);
-	else if (gale_pressure())
+	else if (has_duties(roster))
 		relieve(roster);
 }
 
@@ -192,6 +329,8 @@ void gale_rosters_init(void)
 		struct roster *roster = per_cpu_ptr(&rosters, cpu);
 
 		INIT_LIST_HEAD(&roster->clients);
+		INIT_LIST_HEAD(&roster->held);
+		roster->seed = get_random_u32();
 		gale_task_init(&roster->task, gale_loop_of(cpu), roster_run);
 	}
 }

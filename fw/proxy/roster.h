@@ -28,7 +28,10 @@ void gale_rosters_relieve(void);
 
 void gale_roster_add(struct gale_client *client);
 void gale_roster_remove(struct gale_client *client);
-/* Drops another client of the same loop, if one has stalled. No socket may be locked. */
-bool gale_roster_displace(struct gale_client *newcomer);
+/*
+ * Once there is memory for its request, the client is marked as admitted and runs. Returns false
+ * if it holds too much to wait, and is gone.
+ */
+bool gale_roster_hold_back(struct gale_client *client);
 
 #endif
