@@ -3,7 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 LAB := scripts/lab/run
 
-.PHONY: all module clean setup test test-wire test-debug demo bench lint
+.PHONY: all module clean setup test test-wire test-debug test-full soak demo bench lint
 
 all: module build/galectl
 
@@ -36,6 +36,16 @@ test-wire:
 
 test-debug:
 	$(LAB) test --kernel debug
+
+test-full:
+	FULL=1 $(LAB) test -s tests/wire/test_memory.py \
+		tests/wire/faults/test_host.py::test_load_and_unload_under_load
+
+SOAK_SECONDS ?= 1200
+SOAK_SEED ?= 1
+soak:
+	SOAK_SECONDS=$(SOAK_SECONDS) SOAK_SEED=$(SOAK_SEED) \
+		$(LAB) test --kernel debug -s tests/wire/faults/test_soak.py
 
 demo:
 	@$(LAB) demo $(if $(DEMO_SECONDS),--seconds $(DEMO_SECONDS)) $(if $(DEMO_PORT),--port $(DEMO_PORT))

@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Mixed clients and misbehaving servers, under one random disturbance after another.
+
+A feature joins with a line in SETTINGS or DISTURBANCES, or a client in kit/traffic/clients.py.
+"""
+
+import os
+import random
+import time
+from collections import Counter
+from contextlib import ExitStack, contextmanager
+
+from kit import faults, scale, traffic
+from kit.traffic import Traffic, clients, expect_health, servers
+
+SECONDS = float(os.environ.get("SOAK_SECONDS", 0))  # 0: each disturbance once
+SEED = int(os.environ.get("SOAK_SEED", 1))
+
+# A configuration takes one choice from each line.
+SETTINGS = (
+    ("server_queue_size 1;", "server_queue_size 4;", "server_queue_size 32;"),
+    ("sched ratio;", "sched ratio dynamic;", "sched leastconn;", "sched hash;"),
+    ("", "", "memory_limit 8m;"),
+    ("", "server_forward_retries 1;"),
+    # With less, a slow machine would serve each request only just too late, and none at all.
+    ("", f"server_forward_timeout {scale.patience() // 5};"),
+    ("", "server_read_timeout 1s; client_send_timeout 1s;"),
+    ("", "server_failover_http 502 20 1s;"),
+    (
+        "",
+        "health probe; health_check probe { request_url /probe/9/length/honest; interval 300ms; }",
+    ),
+    ("", "req_hdr_set X-Asked $host; resp_hdr_set X-Answered $host;"),
+    ("grace_shutdown_time 0;", "grace_shutdown_time 500ms;"),
+)
+POOLS = ("", "", "conns_n=1", "conns_n=4", "max_conns=3", "conns_n=2 max_conns=3")
+
+
+class Soak:
+    def __init__(self, gale, origins):
+        self.gale, self.guest, self.origins = gale, gale.guest, origins
+        self.chance = random.Random(SEED)
+
+    def configuration(self):
+        chance = self.chance
+        origins = chance.sample(self.origins, chance.randint(1, len(self.origins)))
+        lines = [f"server {origin.endpoint} {chance.choice(POOLS)};" for origin in origins]
+        # Shorter than a client's patience, so that a client that times out has met a hang.
+        lines.append(f"server_wait_timeout {scale.patience() // 4};")
+        return "\n".join([*lines, *map(chance.choice, SETTINGS)])
+
+
+@contextmanager
+def reload(soak):
+    soak.gale.config.write_text(soak.configuration())
+    soak.gale.set_state("start")
+    yield
+
+
+@contextmanager
+def restart(soak):
+    soak.gale.set_state("stop")
+    with reload(soak):
+        yield
+
+
+@contextmanager
+def unload(soak):
+    soak.gale.unload()
+    soak.gale.load(soak.configuration())
+    yield
+
+
+@contextmanager
+def failing_sites(soak):
+    with ExitStack() as stack:
+        for site in soak.chance.sample(faults.RUNNING_SITES, 3):
+            stack.enter_context(faults.failing(soak.gale, site, soak.chance.randint(2, 40)))
+        yield
+
+
+@contextmanager
+def killed_sockets(soak):
+    faults.kill_sockets(soak.guest, soak.chance.choice(("sport = :80", "sport != :80")))
+    yield
+
+
+def bad_network(soak):
+    return faults.bad_network(soak.guest)
+
+
+def cpu_offline(soak):
+    return faults.cpu_offline(soak.guest)
+
+
+def failing_kernel(soak):
+    return faults.kernel_failing(soak.guest, soak.chance.choice(faults.KERNEL_ALLOCATORS), 2)
+
+
+DISTURBANCES = [reload, reload, restart, unload, failing_sites, failing_sites, killed_sockets]
+DISTURBANCES += [bad_network, cpu_offline, *([failing_kernel] if scale.debug else [])]
+
+
+def schedule(chance):
+    deadline = time.monotonic() + SECONDS
+    yield from chance.sample(DISTURBANCES, len(DISTURBANCES))
+    while time.monotonic() < deadline:
+        yield chance.choice(DISTURBANCES)
+
+
+def test_soak(gale, guest, new_origin):
+    soak = Soak(gale, [traffic.serve(new_origin()) for _ in range(3)])
+    gale.load(soak.configuration())
+    done = Counter()
+    with Traffic(clients.ALL, tricks=servers.TRICKS, seed=SEED) as load:
+        for disturbance in schedule(random.Random(SEED)):
+            done[disturbance.__name__] += 1
+            try:
+                with disturbance(soak):
+                    time.sleep(2 if SECONDS else 0.5)
+                load.wait_for_responses()
+                assert not guest.report()
+            except Exception as error:
+                error.add_note(f"at {disturbance.__name__}, with:\n{gale.config.read_text()}")
+                raise
+    print(f"\nseed {SEED}\noutcomes: {dict(load.outcomes)}\ndisturbances: {dict(done)}")
+    gale.config.write_text(f"server {soak.origins[0].endpoint};")
+    gale.set_state("start")
+    expect_health(gale)

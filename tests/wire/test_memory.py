@@ -1,0 +1,180 @@
+# SPDX-License-Identifier: GPL-2.0
+"""memory_limit holds, by the guest's own account, and others are served meanwhile."""
+
+import os
+import re
+from itertools import product
+
+import pytest
+
+from bench import proxies
+from kit import scale
+from kit.bodies import noise
+from kit.crowd import Crowd
+from kit.faults import setting
+from kit.messages import request
+from kit.scale import KIB, MIB, eventually, sized
+from kit.witness import Witness
+from lab.gale import Module
+from lab.guest import Guest
+
+LIMIT = sized(64, quick=16, debug_kernel=8) * MIB
+HOSTILE = {
+    "short head": b"GET / HTTP/1.1\r\nHost: a",
+    "long head": b"GET / HTTP/1.1\r\nHost: a\r\nCookie: " + b"c" * 60 * KIB,
+    "no reading": request("GET", "/large"),
+}
+PAGE = noise(20 * KIB)
+
+
+def free_memory(guest):
+    """With the free pages that each CPU keeps for itself, which MemFree leaves out."""
+    text = guest.busybox("grep -E ' count:|nr_free_pages' /proc/zoneinfo")
+    return 4096 * sum(map(int, re.findall(r"\d+", text)))
+
+
+@pytest.fixture
+def site(nginx):
+    (nginx.root / "page").write_bytes(PAGE)
+    with (nginx.root / "large").open("wb") as file:
+        file.truncate(1024 * MIB)
+    return nginx
+
+
+@pytest.fixture
+def bystanders(gale, guest, stack):
+    """Starts clients of Gale, and one of another TCP service in the guest."""
+
+    def fetch(client):
+        reply = client.ask(request("GET", "/page"))
+        assert (reply.status, reply.body) == (200, PAGE)
+
+    def start():
+        guest.busybox("nc -ll -p 7 -e cat >/dev/null 2>&1 & echo $! >/echo.pid")
+        stack.callback(guest.busybox, "kill $(cat /echo.pid)")
+        guest.wait_for_listener(7)
+        regular, neighbour = gale.connect(), gale.connect(port=7)
+
+        def regular_client():
+            fetch(regular)
+
+        def new_client():
+            with gale.connect() as client:
+                fetch(client)
+
+        def other_service():
+            neighbour.send(PAGE)
+            assert neighbour.read(len(PAGE)) == PAGE
+
+        checks = (regular_client, new_client, other_service)
+        return [stack.enter_context(Witness(check)) for check in checks]
+
+    return start
+
+
+def tcp_pressures(guest):
+    names, values = guest.busybox("grep ^TcpExt /proc/net/netstat").splitlines()
+    return int(dict(zip(names.split(), values.split(), strict=True))["TCPMemoryPressures"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "arrival"),
+    [("short head", "in turn"), *product(("long head", "no reading"), ("in turn", "at once"))],
+)
+def test_hostile_clients_stay_within_the_limit(gale, guest, site, bystanders, kind, arrival):
+    # Enough of them to pass the limit.
+    quick = 4200 if kind == "short head" else 400
+    count = sized(10000, quick=quick, debug_kernel=quick * 2 // 5)
+    pressures = tcp_pressures(guest)
+    gale.serve(site, f"memory_limit {LIMIT};")
+    witnesses, free, used = bystanders(), [free_memory(guest)], []
+
+    def gauge():
+        free.append(free_memory(guest))
+        used.append(gale.count("Memory used"))
+
+    with Witness(gauge, 0.1) as meter, Crowd() as crowd:
+        if arrival == "in turn":
+            crowd.gather(count, HOSTILE[kind])
+        else:
+            crowd.gather(count)
+            crowd.send(HOSTILE[kind])
+        for witness in (*witnesses, meter):
+            witness.wait(10)
+        assert gale.count("Client connections accepted") > count
+        if kind != "short head":
+            eventually(lambda: gale.count("Failures memory_limit"), "clients to be shed")
+    cost = free[0] - min(free)
+    print(f"\n{count} clients cost {cost / MIB:.1f} MiB, charged as {max(used) / MIB:.1f} MiB")
+    print(*witnesses, gale.failures(), sep="\n")
+    # KASAN keeps what is freed, so the debug kernel's free memory says nothing.
+    assert scale.debug or cost < 1.5 * LIMIT
+    assert 0.5 * LIMIT < max(used) < 1.5 * LIMIT
+    assert tcp_pressures(guest) == pressures
+    eventually(lambda: gale.count("Memory used") < LIMIT / 2, "the memory to come back")
+    assert gale.count("Memory pressure") == 0
+
+
+def test_idle_clients_make_room_for_new_ones(gale, site):
+    gale.serve(site, "memory_limit 8m;")
+    with Crowd() as crowd:
+        crowd.gather(2200)
+        assert gale.connect().ask(request()).status == 200
+        eventually(lambda: gale.count("Memory pressure") == 0, "the pressure to end")
+        assert gale.count("Idle connections closed for memory") > 0
+        assert gale.count("Client connections active") > 1000
+        assert gale.failures() == {}
+
+
+def test_a_download_that_moves_outlives_those_that_stall(gale, site):
+    gale.serve(site, "memory_limit 8m;")
+    (client := gale.connect()).send(request("GET", "/large"))
+    pieces = client.body_pieces(client.read_head())
+
+    def download():
+        assert not any(next(pieces))
+
+    with Witness(download, 0.01) as reader, Crowd() as crowd:
+        crowd.gather(100, HOSTILE["no reading"])
+        eventually(lambda: gale.count("Failures memory_limit") >= 20, "stalled clients to be shed")
+        reader.wait(50)
+
+
+def test_gales_sockets_stay_clear_of_the_hosts_tcp_pressure(gale, guest, site, stack):
+    mark = 24 * MIB // 4096
+    stack.enter_context(setting(guest, "/proc/sys/net/ipv4/tcp_mem", f"{mark} {mark} {2 * mark}"))
+    pressures = tcp_pressures(guest)
+    gale.serve(site)
+    with Crowd() as crowd:
+        crowd.gather(250, HOSTILE["no reading"])
+        assert gale.connect().ask(request("GET", "/page")).body == PAGE
+        eventually(lambda: gale.count("Failures memory_limit") >= 20, "stalled clients to be shed")
+    assert tcp_pressures(guest) == pressures
+
+
+def test_many_idle_clients_are_held(gale, site):
+    count = sized(50000, quick=3000, debug_kernel=300)
+    gale.serve(site, "client_header_timeout 1h;")
+    with Crowd() as crowd:
+        crowd.gather(count)
+        gale.wait_for("Client connections active", count)
+        assert gale.connect().ask(request()).status == 200
+        assert gale.count("Client connections active") == count + 1
+    assert gale.failures() == {}
+
+
+@pytest.mark.skipif(not os.environ.get("FULL"), reason="a measurement of minutes; set FULL=1")
+def test_idle_clients_do_not_raise_the_cost_of_a_request(machine, binary, nginx):
+    machine.shut_down()
+    case = proxies.CASES["small"]
+    (nginx.root / "body").write_text("x" * case.size)
+    with Guest(machine.kernel, cpus=1, counted=True) as guest, Crowd() as crowd:
+        guest.write("/sys/class/net/eth0/queues/rx-0/rps_cpus", 0)
+        gale = Module(guest, binary)
+        gale.load(f"server {nginx.endpoint}; client_header_timeout 1h;")
+        alone = proxies.cost(guest, case, proxies.instructions, 16)
+        crowd.gather(50000)
+        crowded = proxies.cost(guest, case, proxies.instructions, 16)
+        assert gale.perfstat()["Client connections active"] >= 50000
+    print(f"\ninstructions per request: {alone:,.0f} alone, {crowded:,.0f} beside idle clients")
+    assert crowded < 1.05 * alone
