@@ -86,7 +86,7 @@ def test_hostile_clients_stay_within_the_limit(gale, guest, site, bystanders, ki
     quick = 4200 if kind == "short head" else 400
     count = sized(10000, quick=quick, debug_kernel=quick * 2 // 5)
     pressures = tcp_pressures(guest)
-    gale.serve(site, f"memory_limit {LIMIT};")
+    gale.serve(site, f"memory_limit {LIMIT}; client_header_timeout 1h;")
     witnesses, free, used = bystanders(), [free_memory(guest)], []
 
     def gauge():
