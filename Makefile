@@ -13,7 +13,7 @@ module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 clean:
-	rm -rf build gale.ko gale.o gale.mod* .gale.* .module-common.* .Module.* .modules.* \
+	rm -rf build gale.ko gale.o gale.mod* .gale.* .*module-common.* .Module.* .modules.* \
 		Module.symvers modules.order
 	find fw lib \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
