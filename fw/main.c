@@ -5,6 +5,7 @@
 #include "fw/control/control.h"
 #include "fw/control/procfs.h"
 #include "fw/control/sysctl.h"
+#include "fw/guard/state.h"
 #include "fw/net/budget.h"
 #include "fw/net/socket.h"
 #include "fw/proxy/roster.h"
@@ -37,6 +38,7 @@ static void tear_down(void)
 	gale_control_exit();
 	gale_sysctl_exit();
 	gale_procfs_exit();
+	gale_guard_exit();
 	release_loops();
 	gale_clients_exit();
 	put_net(gale_net);
@@ -53,15 +55,18 @@ static int __init gale_init(void)
 	if (error)
 		goto clients;
 	gale_rosters_init();
+	gale_guard_init();
+	gale_net = get_net(current->nsproxy->net_ns);
 	error = gale_procfs_init();
 	if (error)
 		goto loops;
-	gale_net = get_net(current->nsproxy->net_ns);
 	error = gale_sysctl_init() ?: gale_start();
 	if (error)
 		tear_down();
 	return error;
 loops:
+	gale_guard_exit();
+	put_net(gale_net);
 	release_loops();
 clients:
 	gale_clients_exit();

@@ -18,7 +18,7 @@
 	X(EMPTY_LINES, empty_lines, 400, "too many empty lines come before the message") \
 	X(BAD_FIELD_NAME, bad_field_name, 400, "a header name is not a token") \
 	X(SPACE_BEFORE_COLON, space_before_colon, 400, "a space follows a header name") \
-	X(BAD_FIELD_VALUE, bad_field_value, 400, "a header value holds a control byte") \
+	X(BAD_FIELD_VALUE, bad_field_value, 400, "a header value holds a forbidden byte") \
 	X(FOLDED_FIELD, folded_field, 400, "a header is folded over lines") \
 	X(NO_HOST, no_host, 400, "the request has no Host") \
 	X(TWO_HOSTS, two_hosts, 400, "the request has more than one Host") \
@@ -35,6 +35,24 @@
 	X(UNTRUSTED_PROXY, untrusted_proxy, 0, "the peer of a proxy_protocol listener is not in trusted_proxies") \
 	X(BAD_REWRITE, bad_rewrite, 400, "the rewritten path would have a . or .. segment") \
 	X(BLOCKED, blocked, 403, "a rule of an http_chain blocks the request") \
+	X(DENIED, denied, 403, "an access list denies the client") \
+	X(PEER_DENIED, allow_peer, 403, "the peer is not in allow_peer") \
+	X(CLIENT_BLOCKED, client_blocked, 403, "the client is blocked for a time") \
+	X(REQUEST_RATE, request_rate, 429, "the client is over request_rate") \
+	X(CONNECTION_RATE, tcp_connection_rate, 429, "the client is over tcp_connection_rate") \
+	X(HANDSHAKE_RATE, tls_connection_rate, 0, "the client is over tls_connection_rate") \
+	X(TOO_MANY_CONNECTIONS, concurrent_tcp_connections, 429, "the client is over concurrent_tcp_connections") \
+	X(TOO_MANY_ERRORS, http_resp_code_block, 429, "the client is over http_resp_code_block") \
+	X(TOO_SLOW, client_min_rate, 408, "the client is under client_min_rate") \
+	X(URI_LENGTH, http_uri_len, 414, "the target is over http_uri_len") \
+	X(FIELD_LENGTH, http_hdr_len, 431, "a header is over http_hdr_len") \
+	X(BODY_TOO_LARGE, http_body_len, 413, "the body is over http_body_len") \
+	X(METHOD_FORBIDDEN, http_methods, 403, "the method is not in http_methods") \
+	X(TYPE_MISSING, http_ct_required, 403, "the body has no Content-Type") \
+	X(TYPE_FORBIDDEN, http_ct_vals, 403, "the Content-Type is not in http_ct_vals") \
+	X(NO_COOKIE, js_challenge, 403, "the client has not passed the JavaScript challenge") \
+	X(COOKIE_MISSES, max_misses, 403, "too many requests came without the cookie") \
+	X(SESSION_DOWN, session_server_down, 503, "the session's server is down") \
 	X(NO_ROUTE, no_route, 404, "no vhost, location or group takes the request") \
 	X(TARGET_TOO_LONG, target_too_long, 414, "the request line is over http_max_header_list_size") \
 	X(HEAD_TOO_LARGE, head_too_large, 431, "the head is over http_max_header_list_size") \

@@ -54,6 +54,11 @@ static bool declare_entry(struct gale_loader *loader, struct gale_entry *entry)
 	return !directive->declare || directive->declare(loader, entry);
 }
 
+static bool is_setting(const struct gale_entry *entry)
+{
+	return !entry->directive->opens || entry->directive->is_setting;
+}
+
 /* It recurses through the parsers of blocks; no scope can hold itself, so the depth is fixed. */
 bool gale_block_parse(struct gale_loader *loader, const struct gale_entry *block,
 		      const struct gale_homes *homes)
@@ -64,10 +69,10 @@ bool gale_block_parse(struct gale_loader *loader, const struct gale_entry *block
 		if (!declare_entry(loader, entry))
 			return false;
 	gale_for_each_entry(entry, block)
-		if (!entry->directive->opens && !parse_entry(loader, entry, homes))
+		if (is_setting(entry) && !parse_entry(loader, entry, homes))
 			return false;
 	gale_for_each_entry(entry, block)
-		if (entry->directive->opens && !parse_entry(loader, entry, homes))
+		if (!is_setting(entry) && !parse_entry(loader, entry, homes))
 			return false;
 	return true;
 }

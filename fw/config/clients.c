@@ -20,6 +20,26 @@ static bool overlap(const struct gale_listen_config *a, const struct gale_listen
 	       (gale_address_is_unspecified(left) || gale_address_is_unspecified(right));
 }
 
+static bool takes(const struct gale_listen_config *listen, const struct gale_endpoint *local)
+{
+	const struct gale_address *address = &listen->at.address;
+
+	if (listen->at.port != local->port)
+		return false;
+	if (gale_address_is_unspecified(address) && !listen->any)
+		return gale_address_is_v4(address) == gale_address_is_v4(&local->address);
+	return listen->any || !memcmp(address, &local->address, sizeof(*address));
+}
+
+const struct gale_listen_config *gale_config_listener(const struct gale_config *config,
+						      const struct gale_endpoint *local)
+{
+	for (u32 i = 0; i < config->listen_count; i++)
+		if (takes(&config->listens[i], local))
+			return &config->listens[i];
+	return NULL;
+}
+
 static bool check_overlaps(struct gale_loader *loader, const struct gale_word *word,
 			   const struct gale_listen_config *listen)
 {

@@ -39,23 +39,6 @@ static bool read_method(struct gale_loader *loader, const struct gale_word *word
 	return pattern->bytes;
 }
 
-static bool read_mark(struct gale_loader *loader, const struct gale_word *word, u32 *mark)
-{
-	struct gale_word digits;
-
-	if (strncasecmp(word->text, "0x", 2))
-		return gale_read_quantity(loader, word, "mark", GALE_NUMBER, 0, U32_MAX, mark);
-	digits = gale_word_behind(word, 2);
-	if (!gale_word_is_made_of(&digits, GALE_DIGITS "abcdefABCDEF") || digits.length > 8)
-		return gale_refuse(loader, &word->place,
-				   "mark " GALE_QUOTED " is not 1 to 8 hexadecimal digits",
-				   word->text);
-	*mark = 0;
-	for (u32 i = 0; i < digits.length; i++)
-		*mark = *mark << 4 | hex_to_bin(digits.text[i]);
-	return true;
-}
-
 static bool listens_on(const struct gale_loader *loader, u32 port)
 {
 	const struct gale_listen_config *listens = loader->listens.items;
@@ -117,7 +100,7 @@ static bool read_operand(struct gale_loader *loader, const struct gale_entry *en
 	case GALE_RULE_IP:
 		return read_network(loader, word, pattern);
 	case GALE_RULE_MARK:
-		return read_mark(loader, word, &mark) &&
+		return gale_read_code(loader, word, "mark", &mark) &&
 		       keep_pattern(loader, &mark, sizeof(mark), pattern);
 	default:
 		return gale_read_wildcard(loader, word, &rest, pattern);

@@ -7,6 +7,7 @@
 #include "fw/config/clients.h"
 #include "fw/config/groups.h"
 #include "fw/config/health.h"
+#include "fw/config/limits.h"
 #include "fw/config/syntax.h"
 #include "fw/config/vhosts.h"
 
@@ -59,6 +60,7 @@ struct gale_config *gale_config_load(const char *path, struct gale_config_error 
 		gale_config_free(loader.config);
 		return NULL;
 	}
+	gale_limits_finish(loader.config);
 	error->text[0] = '\0';
 	error->code = 0;
 	return loader.config;

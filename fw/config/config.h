@@ -5,6 +5,7 @@
 
 #include <linux/types.h>
 
+#include "fw/config/protection.h"
 #include "fw/config/routing.h"
 #include "fw/http/head.h"
 #include "lib/address.h"
@@ -111,6 +112,7 @@ struct gale_config {
 	const struct gale_rule_chain *main_chain; /* or NULL */
 	bool routed; /* false: every request goes to top.group as it is */
 	bool uses_request_id;
+	struct gale_protection protection;
 	const struct gale_config_warning *warnings;
 	struct gale_arena arena; /* holds all of the above */
 };
@@ -126,6 +128,17 @@ struct gale_config *gale_config_load(const char *path, struct gale_config_error 
 void gale_config_free(struct gale_config *config);
 /* The bytes of memory that it holds. */
 size_t gale_config_size(const struct gale_config *config);
+
+/* The line that takes connections to local, or NULL. */
+const struct gale_listen_config *gale_config_listener(const struct gale_config *config,
+						      const struct gale_endpoint *local);
+
+static inline bool gale_is_trusted(const struct gale_config *config,
+				   const struct gale_address *address)
+{
+	return config->trusted_proxies.count &&
+	       gale_cidr_set_has(&config->trusted_proxies, address);
+}
 
 /* Whether a nonidempotent rule of the group matches the request. */
 bool gale_group_config_is_nonidempotent(const struct gale_group_config *group,

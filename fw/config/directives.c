@@ -4,15 +4,20 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "fw/config/access.h"
+#include "fw/config/brange.h"
 #include "fw/config/chains.h"
 #include "fw/config/clients.h"
 #include "fw/config/groups.h"
 #include "fw/config/header_rules.h"
 #include "fw/config/health.h"
+#include "fw/config/limits.h"
 #include "fw/config/nonidempotent.h"
 #include "fw/config/replies.h"
+#include "fw/config/sticky.h"
 #include "fw/config/values.h"
 #include "fw/config/vhosts.h"
+#include "fw/http/request_alphabets.h"
 
 #define LONGEST_NAME 32
 
@@ -35,6 +40,21 @@
 #define RULE(text, count, field) \
 	TAKES(text, count, count, gale_parse_rule), .scopes = GALE_IN_CHAIN, \
 	.home = GALE_HOME_CHAIN, .repeats = true, .variant = GALE_RULE_##field
+#define WHOLE_LIMITS .scopes = GALE_IN_LIMITS, .home = GALE_HOME_LIMITS
+#define LIMIT(member) WHOLE_LIMITS, .offset = offsetof(struct gale_limits, member)
+#define RATE(member, kind) \
+	TAKES("N[/s|/m]", 1, 1, gale_parse_rate), LIMIT(member), .variant = GALE_LIMIT_##kind
+#define BURST(member, kind) \
+	NUMBER(1, GALE_MAX_RATE), LIMIT(member.burst), .variant = GALE_LIMIT_##kind
+#define LENGTH(member) TAKES("SIZE", 1, 1, gale_parse_size), .max = 1 << 20, LIMIT(member)
+#define ACCESS(verdict) \
+	TAKES("CIDR...", 1, ANY, gale_parse_access), SITE, .repeats = true, \
+	.variant = GALE_ACCESS_##verdict
+#define BRANGE(part) \
+	TAKES("BYTE[-BYTE]...", 1, 256, gale_parse_brange), CONFIG(protection.alphabets), \
+	.variant = GALE_PART_##part
+#define WHOLE_STICKY .scopes = GALE_IN_STICKY, .home = GALE_HOME_STICKY
+#define STICKY(member) WHOLE_STICKY, .offset = offsetof(struct gale_sticky, member)
 
 const struct gale_directive gale_directives[] = {
 	{ "include", TAKES("PATH", 1, 1, NULL), .scopes = GALE_ANYWHERE, .repeats = true,
@@ -166,6 +186,88 @@ const struct gale_directive gale_directives[] = {
 	  .help = "Replaces a header of the response. With no value, deletes it." },
 	{ "response_body", TAKES("CODE FILE", 2, 2, gale_parse_response_body), SITE, .repeats = true,
 	  .help = "The body of Gale's own responses with this status." },
+
+	{ "frang_limits", TAKES("", 0, 0, gale_parse_limits), SITE, .opens = GALE_IN_LIMITS,
+	  .is_setting = true,
+	  .help = "Limits for each client. They merge, key by key, with the inherited ones." },
+	{ "request_rate", RATE(requests, REQUESTS),
+	  .help = "Requests a second, or a minute; then 429." },
+	{ "request_burst", BURST(requests, REQUESTS),
+	  .help = "Requests at once, after a pause. Without it, the rate's N." },
+	{ "tcp_connection_rate", RATE(connections, CONNECTIONS),
+	  .help = "New connections a second, or a minute; then 429." },
+	{ "tcp_connection_burst", BURST(connections, CONNECTIONS),
+	  .help = "New connections at once, after a pause. Without it, the rate's N." },
+	{ "concurrent_tcp_connections", NUMBER(0, 10000000), LIMIT(concurrent),
+	  .variant = GALE_LIMIT_CONNECTIONS,
+	  .help = "Open connections; then 429." },
+	{ "client_min_rate", TAKES("SIZE [grace=TIME]", 1, 2, gale_parse_min_rate), WHOLE_LIMITS,
+	  .help = "Bytes a second that a client must send or take while Gale waits for it." },
+	{ "http_uri_len", LENGTH(uri_length),
+	  .help = "The longest request target; then 414." },
+	{ "http_hdr_len", LENGTH(field_length),
+	  .help = "The longest header, from its name to its value's end; then 431." },
+	{ "http_body_len", TAKES("SIZE", 1, 1, gale_parse_large_size), .max = 1ULL << 46,
+	  LIMIT(body_length),
+	  .help = "The longest request body; then 413." },
+	{ "http_methods", TAKES("METHOD...|*", 1, 64, gale_parse_methods), LIMIT(methods),
+	  .help = "The methods that pass; others get 403." },
+	{ "http_ct_required", TAKES("[on|off]", 0, 1, gale_parse_switch), LIMIT(type_required),
+	  .help = "A request with a body and no Content-Type gets 403." },
+	{ "http_ct_vals", TAKES("TYPE...|*", 1, 64, gale_parse_content_types), LIMIT(types),
+	  .help = "The media types that a body may have, as text/plain or image/*; else 403." },
+	{ "http_resp_code_block",
+	  TAKES("CODE... COUNT TIME | off", 1, 64, gale_parse_resp_code_block), WHOLE_LIMITS,
+	  .variant = GALE_LIMIT_ERRORS,
+	  .help = "After more than COUNT such responses within TIME, requests get 429." },
+	{ "ip_block", TIME(0), LIMIT(block_time),
+	  .help = "Blocks a client that breaks a limit, for this long." },
+	{ "allow", ACCESS(ALLOW),
+	  .help = "Lets these clients in. Those that no line of the level names get 403." },
+	{ "deny", ACCESS(DENY),
+	  .help = "These clients get 403." },
+	{ "allow_peer", ACCESS(ALLOW_PEER),
+	  .help = "Any other TCP peer gets 403, whichever client it speaks for." },
+	{ "block_action", TAKES("error|attack reply|drop", 2, 2, gale_parse_block_action),
+	  CONFIG(protection), .repeats = true,
+	  .help = "With drop, a refused request gets a reset in place of its reply." },
+	{ "whitelist_mark", TAKES("MARK...", 1, GALE_MAX_MARKS, gale_parse_whitelist_mark),
+	  CONFIG(protection),
+	  .help = "Packets with such a netfilter mark pass rates, blocks and cookie checks." },
+
+	{ "http_uri_brange", BRANGE(TARGET),
+	  .help = "The bytes of a request target." },
+	{ "http_token_brange", BRANGE(NAME),
+	  .help = "The bytes of a header's name." },
+	{ "http_qetoken_brange", BRANGE(DIRECTIVES),
+	  .help = "The bytes of Cache-Control and Pragma." },
+	{ "http_ctext_vchar_brange", BRANGE(AGENT),
+	  .help = "The bytes of User-Agent." },
+	{ "http_xff_brange", BRANGE(HOPS),
+	  .help = "The bytes of X-Forwarded-For." },
+	{ "http_cookie_brange", BRANGE(COOKIES),
+	  .help = "The bytes of Cookie." },
+	{ "http_etag_brange", BRANGE(TAGS),
+	  .help = "The bytes of If-Match and If-None-Match." },
+	{ "http_nctl_brange", BRANGE(VALUE),
+	  .help = "The bytes of every other header's value." },
+
+	{ "sticky", TAKES("", 0, 0, gale_parse_sticky), SITE, .opens = GALE_IN_STICKY,
+	  .is_setting = true,
+	  .help = "Gives each client a signed cookie. It merges with the inherited block." },
+	{ "cookie",
+	  TAKES("[name=NAME] [enforce] [max_misses=N] | off", 0, 3, gale_parse_sticky_cookie),
+	  WHOLE_STICKY,
+	  .help = "With enforce, a request without the cookie is redirected to fetch it." },
+	{ "secret", TAKES("TEXT", 1, 1, gale_parse_sticky_secret), WHOLE_STICKY,
+	  .help = "At least 16 bytes. Without it, a random one that lasts until the unload." },
+	{ "sess_lifetime", TIME(0), STICKY(lifetime),
+	  .help = "How long a cookie is valid. With 0, or without it, for ever." },
+	{ "sticky_sessions", TAKES("[allow_failover|off]", 0, 1, gale_parse_sticky_sessions),
+	  WHOLE_STICKY,
+	  .help = "Sends a session's requests to the server that had its first." },
+	{ "js_challenge", TAKES("[on|off]", 0, 1, gale_parse_switch), STICKY(challenge),
+	  .help = "Demands a cookie that only a script can set." },
 
 	{ "http_chain", TAKES("[NAME]", 0, 1, gale_parse_chain), .declare = gale_declare_chain,
 	  .scopes = GALE_IN_TOP, .opens = GALE_IN_CHAIN, .repeats = true,

@@ -11,6 +11,8 @@
 #define GALE_IN_VHOST BIT(3)
 #define GALE_IN_LOCATION BIT(4)
 #define GALE_IN_CHAIN BIT(5)
+#define GALE_IN_LIMITS BIT(6)
+#define GALE_IN_STICKY BIT(7)
 #define GALE_ANYWHERE U32_MAX
 
 /* The structures that a block's settings go into. */
@@ -20,6 +22,8 @@ enum gale_home {
 	GALE_HOME_HEALTH, /* struct gale_health_config */
 	GALE_HOME_SITE, /* struct gale_site_draft */
 	GALE_HOME_CHAIN, /* struct gale_chain_draft */
+	GALE_HOME_LIMITS, /* struct gale_limits */
+	GALE_HOME_STICKY, /* struct gale_sticky */
 	GALE_HOME_COUNT
 };
 
@@ -35,6 +39,7 @@ struct gale_directive {
 	u32 opens; /* the scope of its block, if it has one */
 	u32 min_values, max_values;
 	bool repeats;
+	bool is_setting; /* its block is inherited, so it is parsed before the other blocks */
 	/* Enters its name before any entry is parsed, so that a use may come first. */
 	bool (*declare)(struct gale_loader *loader, struct gale_entry *entry);
 	gale_parse_fn *parse;

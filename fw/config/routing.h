@@ -114,6 +114,9 @@ struct gale_site {
 	const struct gale_rewrite *rewrite;
 	struct gale_header_rules request_rules, response_rules;
 	const struct gale_error_page *error_pages;
+	const struct gale_limits *limits; /* each of these three may be NULL */
+	const struct gale_access *access;
+	const struct gale_sticky *sticky;
 	const struct gale_pattern_set *locations; /* its own, or NULL */
 	u64 listeners; /* the name_bit of each that it is limited to, or 0 */
 	const char *vhost; /* its name; NULL outside any */

@@ -11,6 +11,7 @@ struct gale_site_draft {
 	struct gale_pattern_set *locations;
 	const struct gale_entry *action; /* its own proxy_pass or return */
 	const struct gale_entry *rewrite; /* its own */
+	struct gale_access *access; /* its own */
 	bool has_server_name;
 	struct gale_vector server_names;
 };

@@ -91,8 +91,7 @@ const char *gale_quantity_format(char text[GALE_QUANTITY_TEXT], enum gale_quanti
 	return text;
 }
 
-/* A value that is too large becomes U64_MAX, which no range has. */
-static bool scan_quantity(const char *text, enum gale_quantity kind, u64 *value)
+bool gale_quantity_scan(const char *text, enum gale_quantity kind, u64 *value)
 {
 	const struct unit *unit = quantities[kind].units;
 	u64 number = 0;
@@ -113,7 +112,7 @@ static bool read_large(struct gale_loader *loader, const struct gale_word *word,
 {
 	char from[GALE_QUANTITY_TEXT], to[GALE_QUANTITY_TEXT];
 
-	if (!scan_quantity(word->text, kind, value))
+	if (!gale_quantity_scan(word->text, kind, value))
 		return gale_refuse(loader, &word->place, "%s " GALE_QUOTED " is not %s", what,
 				   word->text, quantities[kind].form);
 	if (*value < least || *value > most)
@@ -132,6 +131,24 @@ bool gale_read_quantity(struct gale_loader *loader, const struct gale_word *word
 	if (!read_large(loader, word, what, kind, least, most, &large))
 		return false;
 	*value = large;
+	return true;
+}
+
+bool gale_read_code(struct gale_loader *loader, const struct gale_word *word, const char *what,
+		    u32 *value)
+{
+	struct gale_word digits;
+
+	if (strncasecmp(word->text, "0x", 2))
+		return gale_read_quantity(loader, word, what, GALE_NUMBER, 0, U32_MAX, value);
+	digits = gale_word_behind(word, 2);
+	if (!gale_word_is_made_of(&digits, GALE_DIGITS "abcdefABCDEF") || digits.length > 8)
+		return gale_refuse(loader, &word->place,
+				   "%s " GALE_QUOTED " is not 1 to 8 hexadecimal digits", what,
+				   word->text);
+	*value = 0;
+	for (u32 i = 0; i < digits.length; i++)
+		*value = *value << 4 | hex_to_bin(digits.text[i]);
 	return true;
 }
 

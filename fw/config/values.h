@@ -44,9 +44,15 @@ char *gale_keep_lower_case(struct gale_loader *loader, const struct gale_word *w
 /* In the largest unit that divides it. */
 const char *gale_quantity_format(char text[GALE_QUANTITY_TEXT], enum gale_quantity kind, u64 value);
 
+/* A value that is too large becomes U64_MAX, which no range has. */
+bool gale_quantity_scan(const char *text, enum gale_quantity kind, u64 *value);
+
 /* what names the value in a message. */
 bool gale_read_quantity(struct gale_loader *loader, const struct gale_word *word, const char *what,
 			enum gale_quantity kind, u32 least, u32 most, u32 *value);
+/* In decimal, or as 0x1f. */
+bool gale_read_code(struct gale_loader *loader, const struct gale_word *word, const char *what,
+		    u32 *value);
 /* Takes the entry's values, from first on, as options. */
 bool gale_read_options(struct gale_loader *loader, const struct gale_entry *entry, u32 first,
 		       struct gale_option *options, u32 count);

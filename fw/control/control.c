@@ -7,6 +7,8 @@
 #include "fw/control/control.h"
 #include "fw/control/listeners.h"
 #include "fw/control/procfs.h"
+#include "fw/guard/filter.h"
+#include "fw/guard/state.h"
 #include "fw/net/budget.h"
 #include "fw/proxy/roster.h"
 
@@ -77,6 +79,7 @@ static void commit(struct gale_generation *generation, struct gale_plan **plans)
 		plans[index] = gale_plan_commit(plans[index], &config->groups[index]);
 	}
 	gale_budget_set(config->memory_limit, gale_rosters_relieve);
+	gale_filter_configure(config);
 	rcu_assign_pointer(gale_generation, generation);
 	gale_service_set(GALE_SERVING);
 	gale_listeners_commit();
@@ -97,7 +100,7 @@ static int apply(struct gale_config *config, struct gale_config_error *error)
 	if (!generation)
 		return fail(error, -ENOMEM, "out of memory");
 	plans = gale_alloc(count * sizeof(*plans));
-	if (!plans || !prepare_groups(generation, plans))
+	if (!plans || !prepare_groups(generation, plans) || !gale_guard_prepare(config))
 		code = fail(error, -ENOMEM, "out of memory");
 	else if (!running() && config->memory_limit &&
 		 gale_budget_used() > config->memory_limit / 2)
@@ -184,6 +187,8 @@ static void stop_locked(void)
 			msleep(5);
 		}
 		RCU_INIT_POINTER(gale_generation, NULL);
+		gale_filter_configure(NULL);
+		synchronize_net();
 		retire_groups(generation, NULL);
 		gale_generation_end(generation);
 		pr_info("stopped\n");

@@ -3,6 +3,7 @@
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 
+#include "fw/control/blocks.h"
 #include "fw/control/control.h"
 #include "fw/control/procfs.h"
 #include "fw/net/budget.h"
@@ -137,6 +138,7 @@ int gale_procfs_init(void)
 	root = proc_mkdir("gale", NULL);
 	servers = root ? proc_mkdir("servers", root) : NULL;
 	if (servers && proc_create_single("perfstat", 0444, root, show_perfstat) &&
+	    proc_create("blocks", 0600, root, &gale_blocks_file) &&
 	    proc_create_single("error", 0400, root, show_error))
 		return 0;
 	proc_remove(root);

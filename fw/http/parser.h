@@ -14,11 +14,15 @@ enum gale_head_kind {
 	GALE_KIND_RESPONSE_TRAILER,
 };
 
+struct gale_request_alphabets;
+
 /* Between calls the parser, its bytes and its fields may all be moved. */
 struct gale_parser {
 	struct gale_head head;
 	u32 max_length;
 	u32 max_fields;
+	/* For a request or its trailer. NULL, as it starts: the built-in ones. */
+	const struct gale_request_alphabets *alphabets;
 
 	/* The rest is private. Places are offsets from the head's first byte. */
 	u32 position;
@@ -63,6 +67,7 @@ static inline void gale_parser_init(struct gale_parser *parser, enum gale_head_k
 	head->phrase = (struct gale_span){};
 	parser->max_length = max_length;
 	parser->max_fields = max_fields;
+	parser->alphabets = NULL;
 	parser->position = 0;
 	parser->state = 0;
 	parser->kind = kind;
@@ -75,5 +80,8 @@ static inline void gale_parser_init(struct gale_parser *parser, enum gale_head_k
  */
 int gale_parse_scalar(struct gale_parser *parser, const u8 *data, u32 length);
 int gale_parse_avx2(struct gale_parser *parser, const u8 *data, u32 length);
+
+/* After GALE_PARSE_MORE: how much has come of a field line that has not ended. */
+u32 gale_parser_field_so_far(const struct gale_parser *parser);
 
 #endif

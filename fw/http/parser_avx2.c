@@ -22,10 +22,15 @@ static __always_inline u32 range_stops(__m256i data, const u8 *below)
 }
 
 /* A bit for each of 32 bytes that is not in the alphabet. */
-static __always_inline u64 stops(enum gale_bytes bytes, const u8 *at)
+static __always_inline u64 stops(const struct gale_alphabet *own, enum gale_bytes bytes,
+				 const u8 *at)
 {
 	__m256i data = gale_vector_load(at);
 
+	if (own)
+		return gale_vector_zeros(bytes == GALE_TOKEN_BYTES ?
+						 gale_alphabet_find_ascii(own, data) :
+						 gale_alphabet_find(own, data));
 	if (bytes == GALE_TEXT_BYTES)
 		return range_stops(data, gale_operands.last_control);
 	if (bytes == GALE_TARGET_BYTES)
@@ -34,44 +39,60 @@ static __always_inline u64 stops(enum gale_bytes bytes, const u8 *at)
 }
 
 /* The last load reaches back instead of past the end, which counts as a stop. */
-static __always_inline u64 final_stops(enum gale_bytes bytes, const u8 *last)
+static __always_inline u64 final_stops(const struct gale_alphabet *own, enum gale_bytes bytes,
+				       const u8 *last)
 {
-	return stops(bytes, last) | 1ULL << GALE_VECTOR;
+	return stops(own, bytes, last) | 1ULL << GALE_VECTOR;
 }
 
-static __always_inline const u8 *skip(enum gale_bytes bytes, const u8 *at, const u8 *end)
+static __always_inline const u8 *search(const struct gale_alphabet *own, enum gale_bytes bytes,
+					const u8 *at, const u8 *end)
 {
 	const u8 *last = end - GALE_VECTOR;
 
 	for (; likely(at <= last); at += GALE_VECTOR) {
-		u64 found = stops(bytes, at);
+		u64 found = stops(own, bytes, at);
 
 		if (likely(found))
 			return at + _tzcnt_u64(found);
 	}
-	return at + _tzcnt_u64(final_stops(bytes, last) >> (at - last));
+	return at + _tzcnt_u64(final_stops(own, bytes, last) >> (at - last));
 }
 
-static __always_inline const u8 *skip_name(const u8 *at, const u8 *end)
+static __always_inline const u8 *skip(enum gale_bytes bytes, const u8 *at, const u8 *end)
+{
+	return search(NULL, bytes, at, end);
+}
+
+static __always_inline const u8 *skip_own(const struct gale_alphabet *own, const u8 *at,
+					  const u8 *end)
+{
+	return search(own, GALE_TEXT_BYTES, at, end);
+}
+
+static __always_inline const u8 *skip_name(const struct gale_alphabet *own, const u8 *at,
+					   const u8 *end)
 {
 	const u8 *last = end - GALE_VECTOR;
 
 	if (likely(at <= last))
-		return at + _tzcnt_u32(stops(GALE_TOKEN_BYTES, at));
-	return at + _tzcnt_u64(final_stops(GALE_TOKEN_BYTES, last) >> (at - last));
+		return at + _tzcnt_u32(stops(own, GALE_TOKEN_BYTES, at));
+	return at + _tzcnt_u64(final_stops(own, GALE_TOKEN_BYTES, last) >> (at - last));
 }
 
 /* The stops in the WINDOW bytes from at. */
-static __always_inline u64 window_stops(const u8 *at, const u8 *end)
+static __always_inline u64 window_stops(const struct gale_alphabet *own, const u8 *at,
+					const u8 *end)
 {
 	const u8 *last = end - GALE_VECTOR;
 
 	if (likely(at + GALE_VECTOR <= last))
-		return stops(GALE_TEXT_BYTES, at) | stops(GALE_TEXT_BYTES, at + GALE_VECTOR)
-							    << GALE_VECTOR;
+		return stops(own, GALE_TEXT_BYTES, at) |
+		       stops(own, GALE_TEXT_BYTES, at + GALE_VECTOR) << GALE_VECTOR;
 	if (at >= last)
-		return final_stops(GALE_TEXT_BYTES, last) >> (at - last);
-	return stops(GALE_TEXT_BYTES, at) | final_stops(GALE_TEXT_BYTES, last) << (last - at);
+		return final_stops(own, GALE_TEXT_BYTES, last) >> (at - last);
+	return stops(own, GALE_TEXT_BYTES, at) | final_stops(own, GALE_TEXT_BYTES, last)
+							 << (last - at);
 }
 
 /*
@@ -79,8 +100,8 @@ static __always_inline u64 window_stops(const u8 *at, const u8 *end)
  * line, and most lines find theirs in a window that is already there. A name is text too, so
  * starting before it spares this search the wait for the name's end.
  */
-static __always_inline const u8 *skip_line(struct window *window, const u8 *at, const u8 *name_end,
-					   const u8 *end)
+static __always_inline const u8 *skip_line(const struct gale_alphabet *own, struct window *window,
+					   const u8 *at, const u8 *name_end, const u8 *end)
 {
 	if (likely((uintptr_t)at < window->end)) {
 		u64 found = window->stops >> ((uintptr_t)at - window->end) % WINDOW;
@@ -89,7 +110,7 @@ static __always_inline const u8 *skip_line(struct window *window, const u8 *at, 
 			return at + _tzcnt_u64(found);
 		at = (const u8 *)window->end;
 	}
-	while (!(window->stops = window_stops(at, end)))
+	while (!(window->stops = window_stops(own, at, end)))
 		at += WINDOW;
 	window->end = (uintptr_t)at + WINDOW;
 	return at + _tzcnt_u64(window->stops);
@@ -97,10 +118,17 @@ static __always_inline const u8 *skip_line(struct window *window, const u8 *at, 
 
 #include "fw/http/parser_machine.h"
 
+static noinline int parse_with_own(struct gale_parser *parser, const u8 *data, u32 length)
+{
+	return run_machine(parser, parser->alphabets, data, length);
+}
+
 int gale_parse_avx2(struct gale_parser *parser, const u8 *data, u32 length)
 {
 	length = min(length, parser->max_length);
 	if (unlikely(length < SHORTEST))
 		return gale_parse_scalar(parser, data, length);
-	return run_machine(parser, data, length);
+	if (unlikely(parser->alphabets))
+		return parse_with_own(parser, data, length);
+	return run_machine(parser, NULL, data, length);
 }

@@ -4,9 +4,12 @@
  * file that includes it first defines these searches:
  *
  *	skip(): the first byte that is not in an alphabet, or end.
+ *	skip_own(): the same for an alphabet of the operator's.
  *	skip_name(): the same for a token, but it gives up after 32 bytes.
  *	skip_line(): the same for a line's text. Lines come in order, so it may keep what it has
  *	seen of the next lines in a struct window.
+ *
+ * Where these take an alphabet, it stands in for the built-in one unless it is NULL.
  *
  * Each state is a label. Where the bytes run out, the state and the place are saved, and the next
  * call goes on from there. A CR stays unread until the byte behind it has come.
@@ -18,6 +21,7 @@
 #include "fw/http/parser_host.h"
 #include "fw/http/parser_names.h"
 #include "fw/http/parser_verdict.h"
+#include "fw/http/request_alphabets.h"
 
 enum state {
 	AT_START,
@@ -85,10 +89,40 @@ static __always_inline int line_end(struct gale_parser *parser, const u8 *at, co
 	return 1;
 }
 
-static __always_inline const u8 *skip_text_and_tabs(const u8 *at, const u8 *end)
+static __always_inline const struct gale_alphabet *own_for(const struct gale_request_alphabets *own,
+							   enum gale_request_part part)
+{
+	return own ? &own->of[part] : NULL;
+}
+
+static __always_inline const u8 *skip_either(const struct gale_alphabet *own, enum gale_bytes bytes,
+					     const u8 *at, const u8 *end)
+{
+	return own ? skip_own(own, at, end) : skip(bytes, at, end);
+}
+
+/* Stops at the end of a plain line's value, or else anywhere that is not past a forbidden byte. */
+static __always_inline const u8 *skip_value(const struct gale_request_alphabets *own,
+					    struct window *window, const u8 *line, const u8 *colon,
+					    const u8 *end)
+{
+	enum gale_request_part part;
+
+	if (!own)
+		return skip_line(NULL, window, line, colon, end);
+	if (unlikely(colon == end || *colon != ':'))
+		return colon;
+	part = gale_part_of_value(line, colon - line);
+	if (part != GALE_PART_VALUE)
+		return skip_own(&own->of[part], colon + 1, end);
+	return skip_line(&own->of[part], window, colon + 1, colon + 1, end);
+}
+
+static __always_inline const u8 *skip_text_and_tabs(const struct gale_alphabet *own, const u8 *at,
+						    const u8 *end)
 {
 	for (;; at++) {
-		at = skip(GALE_TEXT_BYTES, at, end);
+		at = skip_either(own, GALE_TEXT_BYTES, at, end);
 		if (at == end || *at != '\t')
 			return at;
 	}
@@ -190,8 +224,10 @@ static __always_inline int out_of_bytes(const struct gale_parser *parser, u32 le
 	return GALE_HEAD_TOO_LARGE;
 }
 
-/* length is at most max_length. */
-static __always_inline int run_machine(struct gale_parser *parser, const u8 *data, u32 length)
+/* length is at most max_length. own is the parser's alphabets: a constant NULL costs nothing. */
+static __always_inline int run_machine(struct gale_parser *parser,
+				       const struct gale_request_alphabets *own, const u8 *data,
+				       u32 length)
 {
 	struct gale_head *head = &parser->head;
 	struct gale_field *field = head->fields + head->field_count;
@@ -233,7 +269,7 @@ request:
 target_start:
 	head->target.offset = p - data;
 target:
-	p = skip(GALE_TARGET_BYTES, p, end);
+	p = skip_either(own_for(own, GALE_PART_TARGET), GALE_TARGET_BYTES, p, end);
 	head->target.length = p - data - head->target.offset;
 	if (unlikely(end - p < 11 || !gale_word_is(p, " HTTP/1.") ||
 		     !gale_word_is(p + 7, ".1\r\n") || !head->target.length))
@@ -246,10 +282,10 @@ fields:
 field:
 	while (likely(p < plain_end && field != fields_limit)) {
 		line = p;
-		colon = skip_name(line, plain_end);
+		colon = skip_name(own_for(own, GALE_PART_NAME), line, plain_end);
 		if (colon == line)
 			break;
-		p = skip_line(&window, line, colon, plain_end);
+		p = skip_value(own, &window, line, colon, plain_end);
 		if (unlikely(!gale_word_is(p, "\r\n") || !gale_word_is(colon, ": ") ||
 			     colon[2] <= ' ' || p[-1] == ' '))
 			goto odd_field;
@@ -271,7 +307,7 @@ field:
 field_start:
 	if (gale_is_blank(*p))
 		goto fold_start;
-	if (!gale_is(GALE_TOKEN_BYTES, *p))
+	if (own ? !own->of[GALE_PART_NAME].has[*p] : !gale_is(GALE_TOKEN_BYTES, *p))
 		return GALE_BAD_FIELD_NAME;
 	if (field == fields_limit)
 		return GALE_TOO_MANY_FIELDS;
@@ -282,11 +318,12 @@ odd_field:
 	if (*colon == ':') {
 		parser->name_end = colon - data;
 		parser->value = parser->name_end + 1;
+		p = max(p, colon + 1);
 		goto value;
 	}
 	p = colon;
 name:
-	p = skip(GALE_TOKEN_BYTES, p, end);
+	p = skip_either(own_for(own, GALE_PART_NAME), GALE_TOKEN_BYTES, p, end);
 	if (p == end)
 		SUSPEND(IN_NAME);
 	parser->name_end = p - data;
@@ -303,7 +340,10 @@ before_colon:
 		return GALE_SPACE_BEFORE_COLON;
 	parser->value = ++p - data;
 value:
-	p = skip_text_and_tabs(p, end);
+	p = skip_text_and_tabs(own ? &own->of[gale_part_of_value(data + parser->line,
+								 parser->name_end - parser->line)] :
+				     NULL,
+			       p, end);
 	NEED_LINE_END(IN_VALUE, GALE_BAD_FIELD_VALUE);
 	add_odd_field(parser, field++, p);
 	p += step;
@@ -315,7 +355,7 @@ fold_start:
 	head->flags |= GALE_HEAD_SLOPPY;
 	parser->line = p - data;
 fold:
-	p = skip_text_and_tabs(p, end);
+	p = skip_text_and_tabs(NULL, p, end);
 	NEED_LINE_END(IN_FOLD, GALE_BAD_FIELD_VALUE);
 	add_fold(data, field - 1, (struct gale_text){ data + parser->line, p });
 	p += step;
@@ -387,7 +427,7 @@ phrase_start:
 		return GALE_BAD_STATUS;
 	head->phrase.offset = p - data;
 phrase:
-	p = skip_text_and_tabs(p, end);
+	p = skip_text_and_tabs(NULL, p, end);
 	NEED_LINE_END(IN_PHRASE, GALE_BAD_STATUS);
 	head->phrase.length = p - data - head->phrase.offset;
 	p += step;

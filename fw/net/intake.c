@@ -147,9 +147,12 @@ int gale_intake_head(struct gale_intake *intake, struct gale_reader *reader,
 	*parcel = (struct gale_parcel){ .head = &loop->parser.head };
 	if (unlikely(intake->gather)) {
 		resume(intake->gather, loop);
+		/* Those that it had may have gone with a reload. */
+		loop->parser.alphabets = limits.alphabets;
 		return gather_rest(intake, reader, 0);
 	}
 	gale_parser_init(&loop->parser, kind, loop->fields, limits.fields, limits.length);
+	loop->parser.alphabets = limits.alphabets;
 	if (likely(reader->stable)) {
 		seen = reader->length;
 		result = gale_parse(&loop->parser, reader->data, seen);
@@ -186,6 +189,13 @@ bool gale_intake_has_begun(const struct gale_intake *intake)
 		if (gather->bytes[index] != '\r' && gather->bytes[index] != '\n')
 			return true;
 	return false;
+}
+
+const struct gale_parser *gale_intake_unfinished(const struct gale_intake *intake,
+						 struct gale_loop *loop)
+{
+	resume(intake->gather, loop);
+	return &loop->parser;
 }
 
 size_t gale_intake_size(const struct gale_intake *intake)

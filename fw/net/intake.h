@@ -9,6 +9,7 @@
 
 struct gale_head_limits {
 	u32 length, fields;
+	const struct gale_request_alphabets *alphabets; /* NULL: the built-in ones */
 };
 
 struct gale_intake {
@@ -54,6 +55,9 @@ static inline bool gale_intake_short_body(struct gale_reader *reader, struct gal
 void gale_intake_expect(struct gale_intake *intake, enum gale_framing framing, u64 length);
 /* Whether a head has begun, apart from the empty lines that may come before it. */
 bool gale_intake_has_begun(const struct gale_intake *intake);
+/* The parser of a head that has begun, as the loop's. Its head's data may not be read. */
+const struct gale_parser *gale_intake_unfinished(const struct gale_intake *intake,
+						 struct gale_loop *loop);
 size_t gale_intake_size(const struct gale_intake *intake);
 void gale_intake_free(struct gale_intake *intake, struct gale_loop *loop);
 

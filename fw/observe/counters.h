@@ -26,6 +26,11 @@
 	X(EXCHANGES, "Exchanges active") \
 	X(ATTEMPTS, "Attempts active") \
 	X(TUNNELS, "Tunnels opened") \
+	X(BLOCKS, "Blocks added") \
+	X(FILTER, "Packet filter attached") \
+	X(PACKETS_DROPPED, "Blocked packets dropped") \
+	X(COOKIES, "Sticky cookies set") \
+	X(CHALLENGES, "JavaScript challenges sent") \
 	X(RING_MESSAGES, "Ring messages") \
 	X(RING_FULL, "Ring full") \
 	X(INTERRUPTS, "Cross-CPU interrupts") \

@@ -9,6 +9,8 @@
 /* Has the exchange end with a reply of the configuration. Fails for want of memory. */
 bool gale_answer_prepare(struct gale_exchange *exchange, const struct gale_reply *reply,
 			 const struct gale_request *request);
+/* Adds Retry-After, in whole seconds, if there is memory for it. */
+void gale_answer_retry_after(struct gale_exchange *exchange, u64 nanoseconds);
 /* Sends that reply, or the one for the exchange's failure. */
 void gale_answer_send(struct gale_exchange *exchange);
 

@@ -4,7 +4,9 @@
 #include "fw/net/budget.h"
 #include "fw/net/socket.h"
 #include "fw/observe/log.h"
+#include "fw/proxy/answer.h"
 #include "fw/proxy/exchange.h"
+#include "fw/proxy/guard.h"
 #include "fw/proxy/http1.h"
 #include "fw/proxy/preamble.h"
 #include "fw/proxy/roster.h"
@@ -12,6 +14,7 @@
 /* Closing over unread input is a reset, which can destroy a reply that is not read yet. */
 #define LINGER_IDLE (5 * MSEC_PER_SEC)
 #define LINGER_TOTAL (30 * MSEC_PER_SEC)
+#define LINGER_EXPELLED MSEC_PER_SEC
 /* When Gale stops, a request may be on its way on a connection that looks idle. */
 #define DRAIN_IDLE (2 * MSEC_PER_SEC)
 #define LONGEST_HOLD_BACK (2 * MSEC_PER_SEC)
@@ -45,6 +48,8 @@ void gale_client_drop(struct gale_client *client)
 	end_exchange(client);
 	if (client->kept)
 		gale_attempt_release(client->kept);
+	if (client->counted)
+		gale_guard_disconnect(client);
 	gale_roster_remove(client);
 	gale_conn_close(&client->conn, reset);
 }
@@ -100,7 +105,8 @@ static bool follow_exchange(struct gale_client *client)
 
 		end_exchange(client);
 		gale_client_enter(client, last ? GALE_CLIENT_CLOSING : GALE_CLIENT_HEAD);
-	} else if (exchange->failure == GALE_CLIENT_STALLED && exchange->responding) {
+	} else if ((exchange->failure == GALE_CLIENT_STALLED && exchange->responding) ||
+		   exchange->watch & GALE_WATCH_SILENCED) {
 		gale_client_drop(client);
 		return false;
 	} else {
@@ -174,6 +180,10 @@ static void await_close(struct gale_client *client)
 	struct gale_conn *conn = &client->conn;
 	u64 from = max(client->began, conn->progress);
 
+	if (client->expelled && has_passed(client, client->began + LINGER_EXPELLED)) {
+		gale_client_drop(client);
+		return;
+	}
 	if (!client->cut)
 		gale_conn_shutdown(conn);
 	if (gale_conn_is_sending(conn)) {
@@ -223,6 +233,28 @@ static void invite_input(struct gale_client *client)
 		gale_task_schedule(&conn->task);
 }
 
+static bool owes_input(const struct gale_client *client)
+{
+	if (client->phase == GALE_CLIENT_HEAD)
+		return client->intake.gather && !client->held_back_since &&
+		       gale_intake_has_begun(&client->intake);
+	return client->phase == GALE_CLIENT_BODY && client->since && !client->exchange->done;
+}
+
+static noinline bool keeps_pace(struct gale_client *client, const struct gale_config *config)
+{
+	bool stalls_output = gale_conn_has_output(&client->conn);
+
+	if (client->tunnel ||
+	    gale_guard_keeps_pace(client, config, stalls_output || owes_input(client)))
+		return true;
+	if (stalls_output)
+		drop_for(client, GALE_TOO_SLOW);
+	else
+		fail_for(client, GALE_TOO_SLOW);
+	return false;
+}
+
 /* After both sides' FIN the socket is closed too, with the client's last bytes still to read. */
 static bool is_lost(const struct gale_client *client)
 {
@@ -255,6 +287,8 @@ static void settle(struct gale_client *client)
 		return;
 	}
 	invite_input(client);
+	if (unlikely(config->protection.paces) && !keeps_pace(client, config))
+		return;
 	if (client->exchange)
 		await_exchange(client, config);
 	else if (likely(client->phase == GALE_CLIENT_HEAD))
@@ -305,6 +339,22 @@ static void client_run(struct gale_task *task)
 		gale_client_drop(client);
 }
 
+static void limit_connections(struct gale_client *client, const struct gale_config *config)
+{
+	enum gale_reason reason;
+	u64 wait;
+
+	if (likely(!config->protection.limits_connections))
+		return;
+	reason = gale_guard_connection(client, config, &wait);
+	if (!reason)
+		return;
+	client->expelled = true;
+	fail_for(client, reason);
+	if (client->exchange)
+		gale_answer_retry_after(client->exchange, wait);
+}
+
 static void preamble_run(struct gale_task *task)
 {
 	struct gale_client *client = container_of(task, struct gale_client, conn.task);
@@ -317,6 +367,7 @@ static void preamble_run(struct gale_task *task)
 	result = gale_preamble_read(client, &reader, config);
 	gale_reader_close(&reader, GALE_ACK_PROMPTLY);
 	if (result == GALE_OK) {
+		limit_connections(client, config);
 		task->run = client_run;
 		gale_task_schedule(task);
 	} else if (result != GALE_PARSE_MORE) {
@@ -337,6 +388,8 @@ static void first_run(struct gale_task *task)
 	task->run = gale_client_listener(client, gale_generation_now())->proxy_protocol ?
 			    preamble_run :
 			    client_run;
+	if (task->run == client_run)
+		limit_connections(client, gale_generation_now()->config);
 	task->run(task);
 }
 

@@ -3,6 +3,7 @@
 #ifndef GALE_PROXY_CLIENT_H
 #define GALE_PROXY_CLIENT_H
 
+#include "fw/guard/pace.h"
 #include "fw/net/intake.h"
 #include "fw/proxy/generation.h"
 
@@ -25,6 +26,8 @@ struct gale_client {
 	u64 held_back_since; /* for want of memory; or 0 */
 	u8 phase;
 	bool is_new, admitted;
+	bool counted; /* for concurrent_tcp_connections */
+	bool expelled; /* it was refused or is blocked, so its close is not waited for */
 
 	/* Of the current request and its response. */
 	u32 mark;
@@ -32,6 +35,7 @@ struct gale_client {
 	bool chunked, until_close, tunnel;
 	bool cut; /* the response is incomplete, and only a reset can say so */
 
+	struct gale_pace pace;
 	struct list_head listed;
 	const struct gale_listen_config *listener;
 	u64 listener_serial; /* of the generation in which it was found */

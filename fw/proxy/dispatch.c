@@ -6,6 +6,8 @@
 #include "fw/proxy/edits.h"
 #include "fw/proxy/forward.h"
 #include "fw/proxy/forwarded.h"
+#include "fw/proxy/guard.h"
+#include "fw/proxy/sticky.h"
 
 static void describe(struct gale_request *request, struct gale_exchange *exchange,
 		     const struct gale_head *head)
@@ -39,7 +41,11 @@ static enum gale_reason run_stages(struct gale_exchange *exchange, const struct 
 	exchange->site = route.site;
 	if (route.site->response_rules.count && !gale_edits_prepare_response(exchange, &request))
 		return GALE_NO_MEMORY;
-	if (reason)
+	if (exchange->generation->config->protection.guards || READ_ONCE(gale_blocking))
+		reason = gale_guard_request(exchange, &request) ?: reason;
+	if (!reason && route.site->sticky)
+		reason = gale_sticky_request(exchange, &request);
+	if (reason || exchange->done)
 		return reason;
 	if (route.reply)
 		return gale_answer_prepare(exchange, route.reply, &request) ? GALE_OK :
@@ -70,7 +76,7 @@ void gale_dispatch(struct gale_exchange *exchange, const struct gale_parcel *par
 	static const struct gale_route unchanged;
 	enum gale_reason reason = GALE_OK;
 
-	if (!exchange->generation->is_plain)
+	if (!exchange->generation->is_plain || READ_ONCE(gale_blocking))
 		reason = dispatch_by_rules(exchange, parcel);
 	else if (!gale_forward_open(exchange, parcel, NULL, &unchanged))
 		reason = GALE_NO_MEMORY;

@@ -35,6 +35,18 @@ u8 *gale_lines_reserve(struct gale_store *store, struct gale_lines *lines, size_
 	return lines->text + lines->length;
 }
 
+bool gale_edits_add(struct gale_exchange *exchange, const void *text, u32 length)
+{
+	u8 *room =
+		gale_lines_reserve(&gale_exchange_loop(exchange)->store, &exchange->added, length);
+
+	if (!room)
+		return false;
+	memcpy(room, text, length);
+	exchange->added.length += length;
+	return true;
+}
+
 void gale_edits_mark_replaced(const struct gale_header_rules *rules, struct gale_head *head)
 {
 	struct gale_field *field;

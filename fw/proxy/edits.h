@@ -10,6 +10,9 @@
 u8 *gale_lines_reserve(struct gale_store *store, struct gale_lines *lines, size_t bound);
 void gale_lines_free(struct gale_store *store, struct gale_lines *lines);
 
+/* Appends to the lines that the response gets. Fails for want of memory. */
+bool gale_edits_add(struct gale_exchange *exchange, const void *text, u32 length);
+
 void gale_edits_mark_replaced(const struct gale_header_rules *rules, struct gale_head *head);
 void gale_edits_write(struct gale_pen *pen, const struct gale_header_rules *rules,
 		      const struct gale_request *request);

@@ -6,6 +6,7 @@
 #include "fw/proxy/dispatch.h"
 #include "fw/proxy/edits.h"
 #include "fw/proxy/forward.h"
+#include "fw/proxy/guard.h"
 #include "fw/proxy/http1.h"
 
 static_assert(sizeof(struct gale_exchange) <= GALE_CELL_SIZE);
@@ -34,6 +35,8 @@ static bool pass_head(struct gale_exchange *exchange, const struct gale_parcel *
 {
 	u16 status = parcel->head->status;
 
+	if (unlikely(exchange->watch) && !gale_guard_response(exchange, status))
+		return false;
 	gale_edits_mark(&exchange->site->response_rules, parcel->head);
 	if (!gale_http1_send_head(exchange->client, parcel))
 		return false;
@@ -84,6 +87,7 @@ struct gale_exchange *gale_exchange_open(struct gale_client *client,
 	exchange->done = exchange->wants_head = false;
 	exchange->adds_via = true;
 	exchange->failure = GALE_OK;
+	exchange->watch = 0;
 	exchange->answer = 0;
 	exchange->added = (struct gale_lines){};
 	exchange->generation = generation;
@@ -167,7 +171,8 @@ bool gale_exchange_write(struct gale_exchange *exchange, struct gale_chain *data
 	struct gale_pen pen;
 	bool written;
 
-	if (unlikely(exchange->done)) {
+	if (unlikely(exchange->done ||
+		     (exchange->watch && !gale_guard_body(exchange, data->bytes)))) {
 		gale_chain_clear(store, data);
 		return true;
 	}

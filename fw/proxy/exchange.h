@@ -6,6 +6,7 @@
 #ifndef GALE_PROXY_EXCHANGE_H
 #define GALE_PROXY_EXCHANGE_H
 
+#include "fw/guard/cookie.h"
 #include "fw/proxy/client.h"
 #include "fw/upstream/attempt.h"
 
@@ -13,6 +14,24 @@
 struct gale_lines {
 	u8 *text;
 	u32 length, size;
+};
+
+/* What protection still has to do for an exchange, or has done. */
+enum gale_watch {
+	GALE_WATCH_BODY = BIT(0),
+	GALE_WATCH_STATUS = BIT(1),
+	GALE_WATCH_COOKIE = BIT(2), /* the response sets it */
+	GALE_WATCH_PINS = BIT(3),
+	GALE_WATCH_NEW_PIN = BIT(4), /* the client has not been told of it, so it binds nobody */
+	GALE_WATCH_SILENCED = BIT(5), /* it is done, and its front end resets in place of a reply */
+};
+
+/* Each member is set only where a bit of the watch needs it. */
+struct gale_watched {
+	struct gale_address client;
+	u64 body_left;
+	struct gale_session session;
+	bool https;
 };
 
 struct gale_exchange {
@@ -23,6 +42,7 @@ struct gale_exchange {
 	bool done; /* nothing more comes. Unless it is responding, even its reply found no memory */
 	bool adds_via;
 	u8 failure;
+	u8 watch;
 	u16 answer; /* the status of Gale's own reply, if that is what the request gets */
 	struct gale_lines added; /* to the final head */
 	u64 deadline; /* when to advance it at the latest */
@@ -48,6 +68,7 @@ struct gale_exchange {
 	struct gale_choice choice;
 	u32 retries, refusals;
 	u64 waits_since, sent_at;
+	struct gale_watched watched;
 };
 
 /*
@@ -84,6 +105,12 @@ static inline struct gale_loop *gale_exchange_loop(const struct gale_exchange *e
 static inline struct gale_head_limits gale_limits_of(const struct gale_config *config)
 {
 	return (struct gale_head_limits){ config->max_head_size, config->max_fields };
+}
+
+static inline struct gale_head_limits gale_request_limits_of(const struct gale_config *config)
+{
+	return (struct gale_head_limits){ config->max_head_size, config->max_fields,
+					  config->protection.alphabets };
 }
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/forward.h"
 #include "fw/proxy/forwarded.h"
+#include "fw/proxy/sticky.h"
 #include "fw/upstream/preamble.h"
 
 static void receive(struct gale_consumer *consumer, struct gale_message *message)
@@ -152,6 +153,19 @@ static noinline bool follow_kept(struct gale_exchange *exchange, struct gale_att
 	return true;
 }
 
+static noinline void start_pinned(struct gale_exchange *exchange, struct gale_attempt *attempt)
+{
+	struct gale_server *server = gale_sticky_server(exchange, attempt->group);
+
+	if (!server) {
+		gale_attempt_discard(attempt);
+		gale_exchange_give_up(exchange, GALE_SESSION_DOWN);
+		return;
+	}
+	attempt->flags |= GALE_ATTEMPT_PINNED;
+	gale_attempt_start(attempt, server);
+}
+
 static void start_attempt(struct gale_exchange *exchange)
 {
 	const struct gale_config *config = exchange->generation->config;
@@ -183,6 +197,8 @@ static void start_attempt(struct gale_exchange *exchange)
 	    !gale_attempt_introduce(attempt, exchange->queue->proxy_protocol, &client->peer,
 				    &client->destination))
 		gale_exchange_give_up(exchange, GALE_NO_MEMORY);
+	else if (unlikely(exchange->watch & GALE_WATCH_PINS))
+		start_pinned(exchange, attempt);
 	else
 		gale_attempt_start(attempt, gale_group_choose(group, &exchange->choice));
 }

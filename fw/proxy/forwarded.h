@@ -6,13 +6,6 @@
 #include "fw/proxy/exchange.h"
 #include "fw/route/route.h"
 
-static inline bool gale_is_trusted(const struct gale_config *config,
-				   const struct gale_address *address)
-{
-	return config->trusted_proxies.count &&
-	       gale_cidr_set_has(&config->trusted_proxies, address);
-}
-
 /* The peer or, behind trusted proxies, the last address that none of them has. */
 void gale_forwarded_client(const struct gale_client *client, const struct gale_config *config,
 			   const struct gale_head *head, struct gale_address *address);

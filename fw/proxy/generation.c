@@ -40,7 +40,8 @@ struct gale_generation *gale_generation_new(struct gale_config *config)
 	}
 	generation->config = config;
 	generation->serial = ++last_serial;
-	generation->is_plain = !config->routed && !config->top.request_rules.count &&
+	generation->is_plain = !config->routed && !config->protection.guards &&
+			       !config->top.request_rules.count &&
 			       !config->top.response_rules.count;
 	generation->via_length = strlen(config->via);
 	INIT_WORK(&generation->undertaker, destroy);
@@ -59,26 +60,10 @@ int gale_generations_alive(void)
 	return atomic_read(&alive);
 }
 
-static bool takes(const struct gale_listen_config *listen, const struct gale_endpoint *local)
-{
-	const struct gale_address *address = &listen->at.address;
-
-	if (listen->at.port != local->port)
-		return false;
-	if (gale_address_is_unspecified(address) && !listen->any)
-		return gale_address_is_v4(address) == gale_address_is_v4(&local->address);
-	return listen->any || !memcmp(address, &local->address, sizeof(*address));
-}
-
 const struct gale_listen_config *gale_generation_listener(const struct gale_generation *generation,
 							  const struct gale_endpoint *local)
 {
 	static const struct gale_listen_config removed;
-	const struct gale_config *config = generation->config;
-	u32 index;
 
-	for (index = 0; index < config->listen_count; index++)
-		if (takes(&config->listens[index], local))
-			return &config->listens[index];
-	return &removed;
+	return gale_config_listener(generation->config, local) ?: &removed;
 }

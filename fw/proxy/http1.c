@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/http/writer.h"
 #include "fw/proxy/exchange.h"
+#include "fw/proxy/guard.h"
 #include "fw/proxy/http1.h"
 #include "fw/proxy/roster.h"
 
 static enum gale_reason await_rest(struct gale_client *client, const struct gale_reader *reader,
-				   bool had_begun)
+				   const struct gale_config *config, bool had_begun)
 {
 	bool has_begun = gale_intake_has_begun(&client->intake);
 
+	if (has_begun && config->protection.limits_heads) {
+		enum gale_reason reason = gale_guard_unfinished(
+			client, config,
+			gale_intake_unfinished(&client->intake, gale_client_loop(client)));
+
+		if (reason)
+			return reason;
+	}
 	if (has_begun && !had_begun)
 		client->began = gale_client_loop(client)->now;
 	if (!reader->eof || reader->available)
@@ -26,12 +35,14 @@ enum gale_reason gale_http1_read_head(struct gale_client *client, struct gale_re
 	const struct gale_head *head;
 	struct gale_parcel parcel gale_uninitialized;
 	int result = gale_intake_head(&client->intake, reader, GALE_KIND_REQUEST,
-				      gale_limits_of(generation->config), &parcel);
+				      gale_request_limits_of(generation->config), &parcel);
 
 	client->admitted = false;
 	client->held_back_since = 0;
 	if (unlikely(result != GALE_OK))
-		return result == GALE_PARSE_MORE ? await_rest(client, reader, had_begun) : result;
+		return result == GALE_PARSE_MORE ?
+			       await_rest(client, reader, generation->config, had_begun) :
+			       result;
 	head = parcel.head;
 	gale_count(GALE_COUNT_CLIENT_MESSAGES);
 	client->is_new = false;
@@ -54,9 +65,9 @@ enum gale_reason gale_http1_read_body(struct gale_client *client, struct gale_re
 	u32 position = reader->position;
 	struct gale_chain data = {};
 	struct gale_parcel trailer;
-	int result =
-		gale_intake_body(&client->intake, reader, gale_exchange_room(exchange),
-				 gale_limits_of(exchange->generation->config), &data, &trailer);
+	int result = gale_intake_body(&client->intake, reader, gale_exchange_room(exchange),
+				      gale_request_limits_of(exchange->generation->config), &data,
+				      &trailer);
 
 	if (reader->position != position)
 		client->since = loop->now;

@@ -26,6 +26,7 @@ enum gale_attempt_flag {
 	GALE_ATTEMPT_PROBE = BIT(8),
 	GALE_ATTEMPT_LOGIN =
 		BIT(9), /* it is bound because the server knows the connection's user */
+	GALE_ATTEMPT_PINNED = BIT(10), /* no other server will do */
 };
 
 #define GALE_ATTEMPT_ALONE (GALE_ATTEMPT_FIRST | GALE_ATTEMPT_LAST)

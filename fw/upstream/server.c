@@ -74,6 +74,7 @@ struct gale_server *gale_server_new(struct gale_group *group,
 	server->group = group;
 	server->config = *config;
 	gale_endpoint_format(server->name, &config->at);
+	server->id = gale_sched_key(server->name, strlen(server->name));
 	refcount_set(&server->references, 1);
 	INIT_LIST_HEAD(&server->waiters.turns);
 	INIT_LIST_HEAD(&server->links);

@@ -26,6 +26,7 @@ struct gale_server {
 	struct gale_group *group;
 	struct gale_server_config config;
 	struct gale_queue_config queue;
+	u32 id; /* from its address, so the same on every node */
 	u8 down; /* a bit for each enum gale_down that holds */
 	bool listed; /* in its group's plan */
 	bool retired; /* a reload has removed it: it serves only what is already on its way */

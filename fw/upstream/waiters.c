@@ -14,8 +14,8 @@ static bool may_change_server(const struct gale_attempt *attempt)
 	const struct gale_plan *plan = gale_group_plan_locked(attempt->group);
 
 	return plan->count > 1 && !plan->sched->is_keyed &&
-	       !(attempt->flags & GALE_ATTEMPT_PROBE) && !gale_server_can_grow(attempt->server) &&
-	       attempt->server->counts[GALE_ROLE_POOLED];
+	       !(attempt->flags & (GALE_ATTEMPT_PROBE | GALE_ATTEMPT_PINNED)) &&
+	       !gale_server_can_grow(attempt->server) && attempt->server->counts[GALE_ROLE_POOLED];
 }
 
 void gale_waiters_join(struct gale_attempt *attempt)

@@ -20,5 +20,8 @@ int galectl_misused(void);
 /* argv[0] is the command's name. */
 int galectl_check(int argc, char **argv);
 int galectl_route(int argc, char **argv);
+int galectl_blocks(int argc, char **argv);
+int galectl_block(int argc, char **argv);
+int galectl_unblock(int argc, char **argv);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Answers questions about a configuration, with the module's own code and without the module. */
+/* Answers questions about a configuration, with the module's own code, and manages blocks. */
 #include <stdio.h>
 #include <string.h>
 
@@ -8,10 +8,13 @@
 static const char usage[] =
 	"usage: galectl check [FILE]\n"
 	"       galectl route [FILE] URL [OPTION...]\n"
+	"       galectl blocks | block ADDR [TIME] | unblock ADDR\n"
 	"\n"
+	"blocks lists the blocked clients of the running module, with the seconds that are left.\n"
+	"block drops a client's packets, for an hour unless TIME is given; unblock ends that.\n"
 	"check reads a configuration as the module would, and warns of what can never match.\n"
 	"route says what would become of a request, and why.\n"
-	"Both exit with 1 if the file is refused. FILE is " DEFAULT_FILE " unless given.\n"
+	"These two exit with 1 if the file is refused. FILE is " DEFAULT_FILE " unless given.\n"
 	"\n"
 	"  -X, --method METHOD       GET unless given\n"
 	"  -H, --header 'NAME: TEXT' may be repeated\n"
@@ -43,6 +46,12 @@ int main(int argc, char **argv)
 		return galectl_check(argc - 1, argv + 1);
 	if (!strcmp(command, "route"))
 		return galectl_route(argc - 1, argv + 1);
+	if (!strcmp(command, "blocks"))
+		return galectl_blocks(argc - 1, argv + 1);
+	if (!strcmp(command, "block"))
+		return galectl_block(argc - 1, argv + 1);
+	if (!strcmp(command, "unblock"))
+		return galectl_unblock(argc - 1, argv + 1);
 	if (strcmp(command, "--help") && strcmp(command, "-h"))
 		return galectl_misused();
 	fputs(usage, stdout);

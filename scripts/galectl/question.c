@@ -151,6 +151,7 @@ int question_pose(struct question *question, const struct gale_config *config)
 	question->request.listener = choose_listener(question, config);
 	gale_parser_init(&question->parser, GALE_KIND_REQUEST, fields, config->max_fields,
 			 config->max_head_size);
+	question->parser.alphabets = config->protection.alphabets;
 	return gale_parse_scalar(&question->parser, (const u8 *)question->text, question->length);
 }
 

@@ -25,4 +25,21 @@ static inline int hex_to_bin(unsigned char digit)
 	return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
 }
 
+static inline int hex2bin(u8 *bytes, const char *text, size_t count)
+{
+	for (; count--; text += 2) {
+		if (hex_to_bin(text[0]) < 0 || hex_to_bin(text[1]) < 0)
+			return -1;
+		*bytes++ = hex_to_bin(text[0]) << 4 | hex_to_bin(text[1]);
+	}
+	return 0;
+}
+
+static inline char *bin2hex(char *text, const void *bytes, size_t count)
+{
+	for (size_t i = 0; i < 2 * count; i++)
+		*text++ = "0123456789abcdef"[((const u8 *)bytes)[i / 2] >> (i % 2 ? 0 : 4) & 15];
+	return text;
+}
+
 #endif
