@@ -42,6 +42,8 @@ demo:
 
 bench:
 	$(LAB) bench
+	$(LAB) bench-routing
+	$(LAB) bench-protection
 	$(MAKE) bench-native
 
 sources = $$(git ls-files --cached --others --exclude-standard $(1))

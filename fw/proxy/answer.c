@@ -90,6 +90,13 @@ bool gale_answer_prepare(struct gale_exchange *exchange, const struct gale_reply
 	return !page || set_page(exchange, page);
 }
 
+/* A rule that makes a location's files cacheable must not do so for a passing error. */
+static bool keep_uncached(struct gale_exchange *exchange)
+{
+	return !gale_edits_replace(&exchange->site->response_rules, "Cache-Control") ||
+	       gale_edits_add(exchange, GALE_NO_STORE, strlen(GALE_NO_STORE));
+}
+
 /* Without a page, the body is one line, which travels with the head. */
 static bool prepare_error(struct gale_exchange *exchange, const char **line)
 {
@@ -98,6 +105,8 @@ static bool prepare_error(struct gale_exchange *exchange, const char **line)
 
 	exchange->answer = info->status;
 	gale_chain_clear(&gale_exchange_loop(exchange)->store, &exchange->request);
+	if (!keep_uncached(exchange))
+		return false;
 	if (page)
 		return set_page(exchange, page);
 	exchange->answer_type = "text/plain";

@@ -6,6 +6,8 @@
 #include "fw/proxy/exchange.h"
 #include "fw/route/request.h"
 
+#define GALE_NO_STORE "Cache-Control: no-store\r\n"
+
 /* Has the exchange end with a reply of the configuration. Fails for want of memory. */
 bool gale_answer_prepare(struct gale_exchange *exchange, const struct gale_reply *reply,
 			 const struct gale_request *request);

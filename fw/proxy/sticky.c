@@ -5,7 +5,6 @@
 #include "fw/proxy/sticky.h"
 #include "fw/upstream/server.h"
 
-#define NO_STORE "Cache-Control: no-store\r\n"
 #define ATTRIBUTES_TEXT 64
 
 /*
@@ -127,7 +126,7 @@ static noinline enum gale_reason demand_cookie(struct gale_exchange *exchange,
 	exchange->added.length = 0;
 	exchange->watched.session.by_script = sticky->challenge;
 	prepared =
-		gale_edits_add(exchange, NO_STORE, strlen(NO_STORE)) &&
+		gale_edits_add(exchange, GALE_NO_STORE, strlen(GALE_NO_STORE)) &&
 		(sticky->challenge ? challenge(exchange, request) : send_back(exchange, request));
 	if (!prepared)
 		exchange->added.length = 0;
