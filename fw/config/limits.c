@@ -60,7 +60,7 @@ static bool read_names(struct gale_loader *loader, const struct gale_entry *entr
 {
 	struct gale_pattern *each = gale_keep(loader, entry->value_count * sizeof(*each));
 
-	*names = (struct gale_names){ each };
+	*names = (struct gale_names){ .each = each };
 	if (!each || (entry->value_count == 1 && gale_word_equals(entry->values, "*")))
 		return each;
 	for (; names->count < entry->value_count; names->count++) {

@@ -9,7 +9,12 @@ import sys
 from lab import build, demo, kernel
 from lab.host import ROOT, LabError, enter_private_network
 
-PROGRAMS = {"test": "pytest", "bench": "bench.proxies", "bench-routing": "bench.routing", "bench-protection": "bench.protection"}
+PROGRAMS = {
+    "test": "pytest",
+    "bench": "bench.proxies",
+    "bench-routing": "bench.routing",
+    "bench-protection": "bench.protection",
+}
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -2,6 +2,7 @@
 /* Neither the cuts in a head nor the choice of twin changes what the parser makes of it. */
 #include <assert.h>
 
+#include "fw/http/request_alphabets.h"
 #include "tests/unit/parsing.h"
 
 /* The first bytes of an input. Digits make a useful plan, so seeds are easy to write. */
@@ -11,12 +12,32 @@ struct plan {
 	u8 cuts;
 };
 
+/* Each part lacks another digit, and the general value the colon too. */
+static const struct gale_request_alphabets *narrow_alphabets(void)
+{
+	static struct gale_request_alphabets alphabets;
+
+	if (alphabets.of->has['/'])
+		return &alphabets;
+	for (u32 part = 0; part < GALE_PART_COUNT; part++) {
+		gale_request_alphabets_empty(&alphabets, part);
+		for (u32 byte = 0; byte <= 0xff; byte++)
+			if (byte != '2' + part && (byte != ':' || part != GALE_PART_VALUE))
+				gale_request_alphabets_allow(&alphabets, part, byte);
+	}
+	return &alphabets;
+}
+
 static struct parsed begin(const struct plan *plan)
 {
 	bool tight = plan->limits & 0x80;
+	enum gale_head_kind kind = plan->kind % '0' % (GALE_KIND_RESPONSE_TRAILER + 1);
+	struct parsed parsed = parsed_begin(kind, tight ? plan->limits % 8 : 256,
+					    tight ? plan->limits & 0x7f : 65536);
 
-	return parsed_begin(plan->kind % '0' % (GALE_KIND_RESPONSE_TRAILER + 1),
-			    tight ? plan->limits % 8 : 256, tight ? plan->limits & 0x7f : 65536);
+	if (plan->limits & 1 && (kind == GALE_KIND_REQUEST || kind == GALE_KIND_REQUEST_TRAILER))
+		parsed.parser.alphabets = narrow_alphabets();
+	return parsed;
 }
 
 /* With no longest piece, it is fed whole. */

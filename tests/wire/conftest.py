@@ -9,7 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("kit")
 
-from kit import scale  # noqa: E402
+from kit import addresses, scale  # noqa: E402
 from kit.origin import Origin  # noqa: E402
 from kit.proxy import Proxy  # noqa: E402
 from lab import build, kernel, programs  # noqa: E402
@@ -152,3 +152,9 @@ def quick_acks(guest, stack):
     """The guest acknowledges each segment at once, so Peer.send_apart() need not wait long."""
     guest.run(f"ip route add {HOST} dev eth0 quickack 1")
     stack.callback(guest.busybox, f"ip route del {HOST}")
+
+
+@pytest.fixture(params=[4, 6], ids=["ipv4", "ipv6"])
+def family(request, gale, stack):
+    """Runs the test for each IP version, with the addresses of two clients."""
+    return stack.enter_context(addresses.family(gale, request.param))

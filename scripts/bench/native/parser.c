@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "fw/http/parser.h"
+#include "fw/http/request_alphabets.h"
 #include "scripts/bench/native/bench.h"
 
 #define MAX_FIELDS 64
@@ -17,6 +18,7 @@
 
 struct heads {
 	enum gale_head_kind kind;
+	const struct gale_request_alphabets *alphabets;
 	u32 count; /* a power of two */
 	struct {
 		char *text;
@@ -66,6 +68,7 @@ static __always_inline bool run_gale(const struct heads *heads, u32 count,
 		u32 i = count & (heads->count - 1), length = heads->each[i].length;
 
 		gale_parser_init(&parser, heads->kind, fields, MAX_FIELDS, ROOM);
+		parser.alphabets = heads->alphabets;
 		if (parse(&parser, heads->each[i].text, length) || parser.head.length != length)
 			return false;
 	}
@@ -131,9 +134,12 @@ static void write_varied(char *at)
 }
 
 /* With no text, the heads are varied. */
-static void run_heads(const char *name, enum gale_head_kind kind, const char *text)
+static void run_heads(const char *name, enum gale_head_kind kind,
+		      const struct gale_request_alphabets *alphabets, const char *text)
 {
-	struct heads heads = { .kind = kind, .count = text ? 1 : VARIED_HEADS };
+	struct heads heads = { .kind = kind,
+			       .alphabets = alphabets,
+			       .count = text ? 1 : VARIED_HEADS };
 	char varied[ROOM], title[40];
 	u32 bytes = 0;
 
@@ -151,9 +157,16 @@ static void run_heads(const char *name, enum gale_head_kind kind, const char *te
 
 void bench_parser(void)
 {
+	static struct gale_request_alphabets own;
+
 	race_title("head", "picohttpparser");
-	run_heads("small", GALE_KIND_REQUEST, small);
-	run_heads("browser", GALE_KIND_REQUEST, browser);
-	run_heads("response", GALE_KIND_RESPONSE, response);
-	run_heads("varied", GALE_KIND_REQUEST, NULL);
+	run_heads("small", GALE_KIND_REQUEST, NULL, small);
+	run_heads("browser", GALE_KIND_REQUEST, NULL, browser);
+	run_heads("response", GALE_KIND_RESPONSE, NULL, response);
+	run_heads("varied", GALE_KIND_REQUEST, NULL, NULL);
+	gale_request_alphabets_init(&own);
+	race_title("custom alphabets", "picohttpparser");
+	run_heads("small", GALE_KIND_REQUEST, &own, small);
+	run_heads("browser", GALE_KIND_REQUEST, &own, browser);
+	run_heads("varied", GALE_KIND_REQUEST, &own, NULL);
 }

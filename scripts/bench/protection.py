@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Count the instructions that limits add to a request, and those of turning a client away.
+
+Gale and nginx take turns in one emulated guest, so the figures of a run are paired.
+"""
+
+import argparse
+import socket
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+
+from bench.proxies import CASES, Case, cost, instructions
+from lab import build, kernel
+from lab.gale import Module
+from lab.guest import GUEST, HOST, Guest
+from lab.host import LabError, say, wait_until
+from lab.programs import Nginx, nginx, nginx_config
+
+SMALL = CASES["small"]
+REFUSED = Case(SMALL.size, SMALL.clients, refused=True)
+UNMET_LIMITS = """frang_limits {
+    request_rate 10000000; tcp_connection_rate 100000; concurrent_tcp_connections 10000;
+    client_min_rate 100; http_uri_len 4k; http_hdr_len 8k; http_body_len 1m;
+    http_methods GET HEAD POST; http_ct_required; http_resp_code_block 401 404 100 10s; ip_block 1m;
+}"""
+RATIOS = (
+    ("small, with limits", "small"),
+    ("refusal", "refusal in nginx"),
+    ("dropped packet", "refusal in nginx"),
+)
+
+
+def nginx_refusal(guest: Guest, origin: Nginx, seconds: int) -> float:
+    """Its log of each refusal is off, as its access log is."""
+    http = f"""
+        keepalive_requests 1000000000;
+        limit_req_zone $binary_remote_addr zone=clients:8m rate=1r/m;
+        limit_req_status 429; limit_req_log_level info;
+        server {{
+            listen 80 backlog=4096;
+            location / {{ limit_req zone=clients; proxy_pass http://{origin.endpoint}; }}
+        }}"""
+    (guest.scratch / "nginx.conf").write_text(nginx_config("/run", http))
+    with guest.start(f"nginx -e stderr -c {guest.scratch}/nginx.conf"):
+        guest.wait_for_listener(80)
+        return cost(guest, REFUSED, instructions, seconds)
+
+
+def dropped_packet(gale: Module, seconds: int) -> float:
+    def spend(duration: int) -> tuple[float, int]:
+        dropped = gale.perfstat()["Blocked packets dropped"]
+        before, end = instructions(gale.guest), time.monotonic() + duration
+        while time.monotonic() < end:
+            with socket.socket(type=socket.SOCK_STREAM | socket.SOCK_NONBLOCK) as knock:
+                knock.connect_ex((GUEST, 80))
+        time.sleep(1)  # for the link's queue to empty
+        spent = instructions(gale.guest) - before
+        return spent, gale.perfstat()["Blocked packets dropped"] - dropped
+
+    gale.guest.write("/proc/gale/blocks", f"block {HOST} 600000")
+    (short, short_packets), (long, long_packets) = spend(1), spend(1 + seconds)
+    gale.guest.write("/proc/gale/blocks", f"unblock {HOST}")
+    return (long - short) / (long_packets - short_packets)
+
+
+def one_run(gale: Module, origin: Nginx, seconds: int) -> Iterator[tuple[str, float]]:
+    plain = f"listen 80; server {origin.endpoint};"
+    gale.load(plain)
+    yield "small", cost(gale.guest, SMALL, instructions, seconds)
+    gale.reload(plain + UNMET_LIMITS)
+    yield "small, with limits", cost(gale.guest, SMALL, instructions, seconds)
+    gale.reload(plain + "frang_limits { request_rate 1/m; }")
+    yield "refusal", cost(gale.guest, REFUSED, instructions, seconds)
+    wait_until(lambda: not gale.perfstat()["Client connections active"], "clients to go", 60)
+    yield "dropped packet", dropped_packet(gale, seconds)
+    gale.unload()
+    yield "refusal in nginx", nginx_refusal(gale.guest, origin, seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/lab/run bench-protection", description=__doc__)
+    parser.add_argument("--kernel", choices=kernel.STOCK, required=True)
+    parser.add_argument("--seconds", type=int, default=6, help="of load that counts, in each run")
+    parser.add_argument("--runs", type=int, default=3, help="the median is shown")
+    options = parser.parse_args()
+    if min(options.seconds, options.runs) < 1:
+        parser.error("--seconds and --runs must be at least 1")
+    linux = kernel.fetch(options.kernel)
+    samples: dict[str, list[float]] = {}
+    with Guest(linux, cpus=1, counted=True) as guest, nginx() as origin:
+        guest.write("/sys/class/net/eth0/queues/rx-0/rps_cpus", 0)
+        (origin.root / SMALL.path).write_text("x" * SMALL.size)
+        gale = Module(guest, build.module(linux))
+        for _ in range(options.runs):
+            for name, value in one_run(gale, origin, options.seconds):
+                samples.setdefault(name, []).append(value)
+                say(f"{name}: {value:,.0f}")
+        if report := guest.report():
+            raise LabError(report)
+    medians = {name: statistics.median(values) for name, values in samples.items()}
+    print(f"\nGuest instructions, on Linux {linux.release} under emulation")
+    for name, median in medians.items():
+        print(f"{name:40}{median:10,.0f}")
+    for part, whole in RATIOS:
+        print(f"{f'{part} / {whole}':40}{medians[part] / medians[whole]:10.3f}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except LabError as error:
+        sys.exit(f"bench: {error}")
