@@ -4,6 +4,7 @@
 import socket
 
 import pytest
+
 from kit.messages import CHUNKED, chunked, request
 from kit.scale import eventually
 from lab.guest import GUEST, HOST, OTHER_HOSTS, GuestError

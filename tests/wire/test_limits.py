@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Each of frang_limits, just under and just over it. Rates are slow, so no token comes meanwhile."""
+"""Each of frang_limits, just under and just over. Rates are slow, so no token comes meanwhile."""
 
 import threading
 import time

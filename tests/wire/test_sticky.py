@@ -6,6 +6,7 @@ import re
 from urllib.parse import urljoin
 
 import pytest
+
 from kit.messages import request
 from kit.proxy import URL
 from kit.scale import eventually
