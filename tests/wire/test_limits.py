@@ -2,7 +2,6 @@
 """Each of frang_limits, just under and just over. Rates are slow, so no token comes meanwhile."""
 
 import threading
-import time
 from contextlib import suppress
 
 from kit.messages import CHUNKED, chunk, chunked, request
@@ -222,7 +221,7 @@ def test_a_minimum_rate_for_responses_blames_no_slow_server(gale, origin):
 def test_a_good_client_is_served_through_a_flood(gale, nginx, meanwhile):
     gale.serve(
         nginx,
-        """memory_limit 32m; frang_limits { request_rate 100; request_burst 200;
+        """memory_limit 32m; frang_limits { request_rate 1/m; request_burst 100;
             concurrent_tcp_connections 20; client_min_rate 1k grace=1s; }""",
     )
     over = threading.Event()
@@ -245,16 +244,16 @@ def test_a_good_client_is_served_through_a_flood(gale, nginx, meanwhile):
     floods += [meanwhile(loiter, source) for source in OTHER_HOSTS[3:6]]
     steady = gale.connect()
 
-    def served_until_each_limit_has_bitten():
-        for _ in range(5):
+    def be_served():
+        for _ in range(25):
             assert steady.ask(GET).status == 200
             with gale.connect() as fresh:
                 assert fresh.ask(GET).status == 200
-            time.sleep(0.03)
-        return len(gale.failures()) >= 3
 
     try:
-        eventually(served_until_each_limit_has_bitten, "the flood to meet the limits")
+        be_served()
+        eventually(lambda: len(gale.failures()) >= 3, "the flood to meet the limits")
+        be_served()
     finally:
         over.set()
     for flood in floods:
