@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/inetdevice.h>
 #include <linux/netfilter_ipv4.h>
 #include <linux/netfilter_ipv6.h>
 #include <net/ip.h>
@@ -30,6 +31,14 @@ bool gale_filter_trusts(const struct gale_address *address)
 	return trusts;
 }
 
+/* A packet that the host only forwards is not for Gale, whatever its port. */
+static bool is_local(const struct in6_addr *address)
+{
+	if (ipv6_addr_v4mapped(address))
+		return __ip_dev_find(gale_net, address->s6_addr32[3], false);
+	return nf_ipv6_chk_addr(gale_net, address, NULL, false);
+}
+
 /* offset is that of the TCP header. */
 static unsigned int judge(const struct sk_buff *skb, int offset, const struct in6_addr *from,
 			  const struct in6_addr *to)
@@ -46,25 +55,25 @@ static unsigned int judge(const struct sk_buff *skb, int offset, const struct in
 	memcpy(&local.address, to, sizeof(*to));
 	local.port = ntohs(*port);
 	if (!gale_config_listener(config, &local) || gale_is_trusted(config, source) ||
-	    gale_is_whitelisted(&config->protection, skb->mark))
+	    gale_is_whitelisted(&config->protection, skb->mark) || !is_local(to))
 		return NF_ACCEPT;
 	gale_count(GALE_COUNT_PACKETS_DROPPED);
 	return NF_DROP;
 }
 
+/* Fragments are not joined yet. Without the first, they never are. */
 static unsigned int on_ipv4(void *unused, struct sk_buff *skb, const struct nf_hook_state *state)
 {
 	const struct iphdr *header = ip_hdr(skb);
 	struct in6_addr from, to;
 
-	if (header->protocol != IPPROTO_TCP)
+	if (header->protocol != IPPROTO_TCP || header->frag_off & htons(IP_OFFSET))
 		return NF_ACCEPT;
 	ipv6_addr_set_v4mapped(header->saddr, &from);
 	ipv6_addr_set_v4mapped(header->daddr, &to);
 	return judge(skb, skb_network_offset(skb) + ip_hdrlen(skb), &from, &to);
 }
 
-/* Fragments are not joined yet. Without the first, they never are. */
 static unsigned int on_ipv6(void *unused, struct sk_buff *skb, const struct nf_hook_state *state)
 {
 	const struct ipv6hdr *header = ipv6_hdr(skb);
@@ -78,15 +87,15 @@ static unsigned int on_ipv6(void *unused, struct sk_buff *skb, const struct nf_h
 	return judge(skb, offset, &header->saddr, &header->daddr);
 }
 
-/* On the input hook, ports are translated, marks are set, and forwarded packets never come. */
+/* Behind marking and the translation of ports, but before the route's look-up, which is costly. */
 static const struct nf_hook_ops hooks[] = {
 	{ .hook = on_ipv4,
 	  .pf = NFPROTO_IPV4,
-	  .hooknum = NF_INET_LOCAL_IN,
+	  .hooknum = NF_INET_PRE_ROUTING,
 	  .priority = NF_IP_PRI_SECURITY },
 	{ .hook = on_ipv6,
 	  .pf = NFPROTO_IPV6,
-	  .hooknum = NF_INET_LOCAL_IN,
+	  .hooknum = NF_INET_PRE_ROUTING,
 	  .priority = NF_IP6_PRI_SECURITY },
 };
 

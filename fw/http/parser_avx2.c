@@ -21,16 +21,14 @@ static __always_inline u32 range_stops(__m256i data, const u8 *below)
 	return gale_vector_bits(_mm256_or_si256(low, delete));
 }
 
-/* A bit for each of 32 bytes that is not in the alphabet. */
+/* A bit for each of 32 bytes that is not in the alphabet or, with an own one, not in ASCII. */
 static __always_inline u64 stops(const struct gale_alphabet *own, enum gale_bytes bytes,
 				 const u8 *at)
 {
 	__m256i data = gale_vector_load(at);
 
 	if (own)
-		return gale_vector_zeros(bytes == GALE_TOKEN_BYTES ?
-						 gale_alphabet_find_ascii(own, data) :
-						 gale_alphabet_find(own, data));
+		return gale_vector_zeros(gale_alphabet_find_ascii(own, data));
 	if (bytes == GALE_TEXT_BYTES)
 		return range_stops(data, gale_operands.last_control);
 	if (bytes == GALE_TARGET_BYTES)
@@ -64,10 +62,24 @@ static __always_inline const u8 *skip(enum gale_bytes bytes, const u8 *at, const
 	return search(NULL, bytes, at, end);
 }
 
+static __always_inline bool has_window(const struct gale_alphabet *own, const u8 *at)
+{
+	__m256i front = gale_alphabet_find_ascii(own, gale_vector_load(at));
+	__m256i back = gale_alphabet_find_ascii(own, gale_vector_load(at + GALE_VECTOR));
+
+	return !gale_vector_zeros(_mm256_min_epu8(front, back));
+}
+
+/* Bytes beyond ASCII are rare, and would add half to the work of each look-up. */
 static __always_inline const u8 *skip_own(const struct gale_alphabet *own, const u8 *at,
 					  const u8 *end)
 {
-	return search(own, GALE_TEXT_BYTES, at, end);
+	while (end - at >= WINDOW && has_window(own, at))
+		at += WINDOW;
+	at = search(own, GALE_TEXT_BYTES, at, end);
+	if (likely(at == end || *at < 0x80))
+		return at;
+	return at + gale_alphabet_span_avx2(own, at, end - at);
 }
 
 static __always_inline const u8 *skip_name(const struct gale_alphabet *own, const u8 *at,

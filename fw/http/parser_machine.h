@@ -9,7 +9,8 @@
  *	skip_line(): the same for a line's text. Lines come in order, so it may keep what it has
  *	seen of the next lines in a struct window.
  *
- * Where these take an alphabet, it stands in for the built-in one unless it is NULL.
+ * Where these take an alphabet, it stands in for the built-in one unless it is NULL. With one,
+ * skip_line() may also stop at a byte that is in it.
  *
  * Each state is a label. Where the bytes run out, the state and the place are saved, and the next
  * call goes on from there. A CR stays unread until the byte behind it has come.
@@ -113,9 +114,14 @@ static __always_inline const u8 *skip_value(const struct gale_request_alphabets 
 	if (unlikely(colon == end || *colon != ':'))
 		return colon;
 	part = gale_part_of_value(line, colon - line);
-	if (part != GALE_PART_VALUE)
-		return skip_own(&own->of[part], colon + 1, end);
-	return skip_line(&own->of[part], window, colon + 1, colon + 1, end);
+	if (part == GALE_PART_VALUE) {
+		/* Most alphabets have all that a name has, so this need not wait for the colon. */
+		const u8 *stop = skip_line(&own->of[GALE_PART_VALUE], window, line, colon, end);
+
+		if (likely(stop > colon))
+			return stop;
+	}
+	return skip_own(&own->of[part], colon + 1, end);
 }
 
 static __always_inline const u8 *skip_text_and_tabs(const struct gale_alphabet *own, const u8 *at,

@@ -7,6 +7,7 @@ Gale and nginx take turns in one emulated guest, so the figures of a run are pai
 import argparse
 import socket
 import statistics
+import struct
 import sys
 import time
 from collections.abc import Iterator
@@ -28,16 +29,18 @@ UNMET_LIMITS = """frang_limits {
 RATIOS = (
     ("small, with limits", "small"),
     ("refusal", "refusal in nginx"),
+    ("refusal", "refusal in nginx, unlogged"),
     ("dropped packet", "refusal in nginx"),
+    ("dropped packet", "refusal in nginx, unlogged"),
 )
 
 
-def nginx_refusal(guest: Guest, origin: Nginx, seconds: int) -> float:
-    """Its log of each refusal is off, as its access log is."""
+def nginx_refusal(guest: Guest, origin: Nginx, seconds: int, level: str) -> float:
+    """At its default level, "error", it logs each refusal. That log is kept in memory."""
     http = f"""
         keepalive_requests 1000000000;
         limit_req_zone $binary_remote_addr zone=clients:8m rate=1r/m;
-        limit_req_status 429; limit_req_log_level info;
+        limit_req_status 429; limit_req_log_level {level}; error_log /run/refusals;
         server {{
             listen 80 backlog=4096;
             location / {{ limit_req zone=clients; proxy_pass http://{origin.endpoint}; }}
@@ -48,13 +51,24 @@ def nginx_refusal(guest: Guest, origin: Nginx, seconds: int) -> float:
         return cost(guest, REFUSED, instructions, seconds)
 
 
+def syn(port: int) -> bytes:
+    words = [port, 80, 0, 1, 0, 0, 0x5002, 0xFFFF, 0, 0]
+    ends = struct.unpack("!4H", socket.inet_aton(HOST) + socket.inet_aton(GUEST))
+    words[8] = -sum([*ends, socket.IPPROTO_TCP, 2 * len(words), *words]) % 0xFFFF
+    return struct.pack("!10H", *words)
+
+
 def dropped_packet(gale: Module, seconds: int) -> float:
+    flood = [syn(port) for port in range(20000, 21000)]
+
     def spend(duration: int) -> tuple[float, int]:
         dropped = gale.perfstat()["Blocked packets dropped"]
         before, end = instructions(gale.guest), time.monotonic() + duration
-        while time.monotonic() < end:
-            with socket.socket(type=socket.SOCK_STREAM | socket.SOCK_NONBLOCK) as knock:
-                knock.connect_ex((GUEST, 80))
+        with socket.socket(type=socket.SOCK_RAW, proto=socket.IPPROTO_TCP) as sender:
+            sender.connect((GUEST, 0))
+            while time.monotonic() < end:
+                for segment in flood:
+                    sender.send(segment)
         time.sleep(1)  # for the link's queue to empty
         spent = instructions(gale.guest) - before
         return spent, gale.perfstat()["Blocked packets dropped"] - dropped
@@ -76,7 +90,8 @@ def one_run(gale: Module, origin: Nginx, seconds: int) -> Iterator[tuple[str, fl
     wait_until(lambda: not gale.perfstat()["Client connections active"], "clients to go", 60)
     yield "dropped packet", dropped_packet(gale, seconds)
     gale.unload()
-    yield "refusal in nginx", nginx_refusal(gale.guest, origin, seconds)
+    yield "refusal in nginx", nginx_refusal(gale.guest, origin, seconds, "error")
+    yield "refusal in nginx, unlogged", nginx_refusal(gale.guest, origin, seconds, "info")
 
 
 def main() -> None:
@@ -102,9 +117,9 @@ def main() -> None:
     medians = {name: statistics.median(values) for name, values in samples.items()}
     print(f"\nGuest instructions, on Linux {linux.release} under emulation")
     for name, median in medians.items():
-        print(f"{name:40}{median:10,.0f}")
+        print(f"{name:44}{median:10,.0f}")
     for part, whole in RATIOS:
-        print(f"{f'{part} / {whole}':40}{medians[part] / medians[whole]:10.3f}")
+        print(f"{f'{part} / {whole}':44}{medians[part] / medians[whole]:10.3f}")
 
 
 if __name__ == "__main__":
