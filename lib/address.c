@@ -8,6 +8,8 @@
 #include <linux/sort.h>
 #include <linux/string.h>
 
+#include "lib/word.h"
+
 #define V4_OFFSET (GALE_V4_PREFIX_BITS / 8)
 #define V6_GROUPS 8
 
@@ -17,7 +19,8 @@ static const struct gale_address v6_loopback = { { [15] = 1 } };
 
 bool gale_address_is_v4(const struct gale_address *address)
 {
-	return !memcmp(address, &v4_any, V4_OFFSET);
+	return gale_word(address->bytes, 8) == 0 &&
+	       gale_word(address->bytes + 8, 4) == gale_word(v4_any.bytes + 8, 4);
 }
 
 bool gale_address_is_unspecified(const struct gale_address *address)

@@ -25,7 +25,7 @@ static DECLARE_DELAYED_WORK(tender, tend_filter);
 static bool provide(struct gale_table **place, size_t size)
 {
 	struct gale_table *table;
-	siphash_key_t secret;
+	hsiphash_key_t secret;
 
 	lockdep_assert_held(&state_lock);
 	if (*place)

@@ -42,7 +42,7 @@ struct gale_cidr gale_client_network(u64 client)
 	return network;
 }
 
-void gale_table_init(struct gale_table *table, size_t size, const siphash_key_t *secret)
+void gale_table_init(struct gale_table *table, size_t size, const hsiphash_key_t *secret)
 {
 	table->secret = *secret;
 	table->set_count = (size - sizeof(*table)) / sizeof(*table->sets);
@@ -52,7 +52,7 @@ void gale_table_init(struct gale_table *table, size_t size, const siphash_key_t 
 
 static struct gale_set *set_of(struct gale_table *table, u64 client, u64 meter)
 {
-	u64 hash = (u32)siphash_2u64(client, meter, &table->secret);
+	u64 hash = hsiphash_4u32(client, client >> 32, meter, meter >> 32, &table->secret);
 
 	return &table->sets[hash * table->set_count >> 32];
 }

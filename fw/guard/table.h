@@ -26,7 +26,7 @@ struct gale_set {
 } __aligned(64);
 
 struct gale_table {
-	siphash_key_t secret;
+	hsiphash_key_t secret;
 	u32 set_count;
 	struct gale_set sets[];
 };
@@ -36,7 +36,7 @@ u64 gale_client_key(const struct gale_address *address);
 struct gale_cidr gale_client_network(u64 client);
 
 /* Makes a table of size zeroed bytes. */
-void gale_table_init(struct gale_table *table, size_t size, const siphash_key_t *secret);
+void gale_table_init(struct gale_table *table, size_t size, const hsiphash_key_t *secret);
 
 /* Both return 0 if the client's bucket has a token, or else how long until it has. */
 u64 gale_table_take(struct gale_table *table, u64 client, const struct gale_rate *rate, u64 now);

@@ -14,7 +14,7 @@ static struct gale_table *table;
 static void make_table(size_t size)
 {
 	table = (struct gale_table *)unit_guarded(SIZE);
-	gale_table_init(table, size, &(siphash_key_t){ { unit_random(U32_MAX), 1 } });
+	gale_table_init(table, size, &(hsiphash_key_t){ { unit_random(U32_MAX), 1 } });
 }
 
 static u64 key_of(const char *text)

@@ -51,4 +51,12 @@ static inline u64 siphash_2u64(u64 first, u64 second, const siphash_key_t *key)
 	return siphash((u64[]){ first, second }, 16, key);
 }
 
+/* The kernel's has fewer rounds. Its values never leave a machine, so they need not agree. */
+typedef siphash_key_t hsiphash_key_t;
+
+static inline u32 hsiphash_4u32(u32 a, u32 b, u32 c, u32 d, const hsiphash_key_t *key)
+{
+	return siphash((u32[]){ a, b, c, d }, 16, key);
+}
+
 #endif
