@@ -5,6 +5,7 @@ import socket
 
 import pytest
 
+from kit import scale
 from kit.messages import CHUNKED, chunked, request
 from kit.scale import eventually
 from lab.guest import GUEST, HOST, OTHER_HOSTS, GuestError
@@ -205,3 +206,20 @@ def test_a_head_goes_on_under_the_alphabets_of_a_reload(gale, origin):
     gale.reload(f"listen 80; server {origin.endpoint}; http_uri_brange 0x62;")
     assert client.ask("b HTTP/1.1\r\nHost: a\r\n\r\n").body == b"/ab"
     assert client.ask(request("GET", "/ab")).status == 400
+
+
+def test_protection_holds_without_memory(pytestconfig, gale, guest, origin):
+    if not (scale.debug or pytestconfig.option.faults):
+        pytest.skip("only a debug build injects faults")
+    gale.serve(origin, "frang_limits { request_rate 1/m; ip_block 1h; } sticky { cookie enforce; }")
+    for site in ("lines", "control"):
+        guest.write(f"/sys/module/gale/parameters/fail_{site}", 1)
+    client = gale.connect(source=OTHER_HOSTS[0])
+    client.send(GET)
+    assert gale.expect_error(client, 503, "no_memory")["Set-Cookie"] is None
+    assert client.ask(GET).status == 429
+    # The filter cannot be attached, so the block falls to the requests.
+    assert gale.connect(source=OTHER_HOSTS[0]).ask(GET).status == 403
+    guest.write("/sys/module/gale/parameters/fail_control", 0)
+    gale.wait_for(FILTER, 1)
+    expect_dropped(gale, GUEST, OTHER_HOSTS[0])
