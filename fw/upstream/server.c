@@ -76,7 +76,7 @@ struct gale_server *gale_server_new(struct gale_group *group,
 	gale_endpoint_format(server->name, &config->at);
 	server->id = gale_sched_key(server->name, strlen(server->name));
 	refcount_set(&server->references, 1);
-	INIT_LIST_HEAD(&server->waiters.turns);
+	gale_waiters_init(&server->waiters);
 	INIT_LIST_HEAD(&server->links);
 	timer_setup(&server->timer, on_timer, 0);
 	INIT_WORK(&server->dialer, dial_work);
@@ -108,6 +108,11 @@ static int below_conns_n(const struct gale_server *server)
 bool gale_server_can_grow(const struct gale_server *server)
 {
 	return below_max_conns(server) > 0 && below_conns_n(server) > 0;
+}
+
+bool gale_server_lacks_pooled(const struct gale_server *server)
+{
+	return below_conns_n(server) > 0;
 }
 
 /* The worker runs on this CPU, where a connection over loopback then lands too. */
@@ -159,7 +164,7 @@ static void make_room(struct gale_server *server)
 
 	if (server->making_room)
 		return;
-	pool = gale_server_find_victim(server, below_conns_n(server) > 0);
+	pool = gale_server_find_victim(server, gale_server_lacks_pooled(server));
 	if (!pool)
 		return;
 	server->making_room = pool->make_room = true;

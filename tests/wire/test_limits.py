@@ -245,7 +245,7 @@ def test_a_good_client_is_served_through_a_flood(gale, nginx, meanwhile):
     steady = gale.connect()
 
     def be_served():
-        for _ in range(25):
+        for _ in range(scaled(25, debug_kernel=3)):
             assert steady.ask(GET).status == 200
             with gale.connect() as fresh:
                 assert fresh.ask(GET).status == 200
