@@ -30,15 +30,15 @@ struct gale_client {
 	bool expelled; /* it was refused or is blocked, so its close is not waited for */
 
 	/* Of the current request and its response. */
-	u32 mark;
 	bool http_1_0, last;
 	bool chunked, until_close, tunnel;
 	bool cut; /* the response is incomplete, and only a reset can say so */
+	u32 mark;
 
 	struct gale_pace pace;
+	u32 listener_serial; /* of the generation in which the listener was found */
 	struct list_head listed, held;
 	const struct gale_listen_config *listener;
-	u64 listener_serial; /* of the generation in which it was found */
 	struct gale_endpoint local;
 	struct gale_endpoint peer, destination; /* as a PROXY header has them, if there is one */
 	u8 peer_length;

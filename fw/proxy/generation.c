@@ -4,7 +4,7 @@
 
 struct gale_generation __rcu *gale_generation __read_mostly;
 static atomic_t alive;
-static u64 last_serial;
+static u32 last_serial;
 
 static void destroy(struct work_struct *work)
 {

@@ -11,7 +11,7 @@
 struct gale_generation {
 	struct percpu_ref users;
 	struct gale_config *config;
-	u64 serial;
+	u32 serial;
 	u32 via_length;
 	bool is_plain; /* every request goes to one group, and no rule looks at it */
 	struct work_struct undertaker;

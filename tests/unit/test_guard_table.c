@@ -141,4 +141,7 @@ TEST(only_waiting_spends_what_bytes_have_earned)
 	CHECK_EQ(gale_pace_note(&pace, 100, 100, 1500, false), 1500);
 	CHECK_EQ(gale_pace_note(&pace, 100, 100, U32_MAX - 999, true), 1500);
 	CHECK_EQ(gale_pace_note(&pace, 100, 110, 1000, true), -400);
+	for (u32 moved = 111; moved <= 1110; moved++)
+		gale_pace_note(&pace, 100000, moved, 1000, true);
+	CHECK_EQ(pace.credit, -390);
 }
