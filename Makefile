@@ -55,6 +55,7 @@ demo:
 bench:
 	$(LAB) bench
 	$(LAB) bench-routing
+	$(LAB) bench-protection
 	$(MAKE) bench-native
 
 sources = $$(git ls-files --cached --others --exclude-standard $(1))

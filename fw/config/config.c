@@ -8,6 +8,7 @@
 #include "fw/config/clients.h"
 #include "fw/config/groups.h"
 #include "fw/config/health.h"
+#include "fw/config/limits.h"
 #include "fw/config/syntax.h"
 #include "fw/config/tls.h"
 #include "fw/config/vhosts.h"
@@ -65,6 +66,7 @@ static struct gale_config *load(const char *path, struct gale_bundle given,
 		gale_config_free(loader.config);
 		return NULL;
 	}
+	gale_limits_finish(loader.config);
 	error->text[0] = '\0';
 	error->code = 0;
 	return loader.config;

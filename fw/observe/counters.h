@@ -30,6 +30,11 @@
 	X(TLS_RESUMED, "TLS handshakes resumed") \
 	X(TLS_PENDING, "TLS handshakes pending") \
 	X(TLS_KEY_UPDATES, "TLS key updates") \
+	X(BLOCKS, "Blocks added") \
+	X(FILTER, "Packet filter attached") \
+	X(PACKETS_DROPPED, "Blocked packets dropped") \
+	X(COOKIES, "Sticky cookies set") \
+	X(CHALLENGES, "JavaScript challenges sent") \
 	X(RING_MESSAGES, "Ring messages") \
 	X(RING_FULL, "Ring full") \
 	X(INTERRUPTS, "Cross-CPU interrupts") \

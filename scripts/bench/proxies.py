@@ -42,6 +42,7 @@ class Case:
     path: str = "body"
     tls: bool = False
     handshake: str = ""  # "full" or "resumed": each request has a connection of its own
+    refused: bool = False  # the requests are to fail
 
     @property
     def large(self) -> bool:
@@ -152,7 +153,7 @@ def cost(guest: Guest, case: Case, meter: Callable[[Guest], float], seconds: int
             load = shake_hands(case.path, case.clients, duration, case.handshake == "resumed")
         else:
             load = wrk(url, case.clients, duration, *headers)
-        if load.errors or not load.requests:
+        if len(load.errors) != case.refused or not load.requests:
             raise LabError(f"the load saw errors:\n{load.report}")
         time.sleep(0.5)  # for the connections to close
         return meter(guest) - before, load.requests

@@ -9,7 +9,12 @@ import sys
 from lab import build, demo, kernel
 from lab.host import ROOT, LabError, enter_private_network
 
-PROGRAMS = {"test": "pytest", "bench": "bench.proxies", "bench-routing": "bench.routing"}
+PROGRAMS = {
+    "test": "pytest",
+    "bench": "bench.proxies",
+    "bench-routing": "bench.routing",
+    "bench-protection": "bench.protection",
+}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -22,11 +27,17 @@ def _parser() -> argparse.ArgumentParser:
         ("test", "run wire tests; further arguments go to pytest"),
         ("bench", "measure Gale beside nginx and HAProxy"),
         ("bench-routing", "measure what many vhosts and locations cost"),
+        ("bench-protection", "measure limits, refusals and dropped packets beside nginx"),
     ):
         command = commands.add_parser(name, help=summary, add_help=False, allow_abbrev=False)
         command.add_argument("--kernel", choices=kernel.NAMES, default="6.12")
     command = commands.add_parser("demo", help="show Gale in a guest")
-    command.add_argument("--port", type=int, default=0, help="HTTP on 127.0.0.1; HTTPS is on the next (default: free ones)")
+    command.add_argument(
+        "--port",
+        type=int,
+        default=0,
+        help="HTTP on 127.0.0.1; HTTPS is on the next (default: free ones)",
+    )
     command.add_argument("--seconds", type=float, default="inf", help="default: until Ctrl-C")
     return parser
 

@@ -194,8 +194,21 @@ def test_a_handshake_that_stalls_is_charged_and_timed_out(gale, origin):
 
 
 def test_tls_may_follow_a_proxy_header(gale, origin):
-    gale.serve_tls(origin, "listen 444 proto=https proxy_protocol; trusted_proxies 0.0.0.0/1 128.0.0.0/1;")
+    gale.serve_tls(
+        origin, "listen 444 proto=https proxy_protocol; trusted_proxies 0.0.0.0/1 128.0.0.0/1;"
+    )
     client = gale.connect(port=444)
     client.send("PROXY TCP4 203.0.113.7 203.0.113.1 1234 443\r\n")
     seen = forwarded(tls.secure(client), origin)
     assert (seen["X-Forwarded-For"], seen["X-Forwarded-Proto"]) == ("203.0.113.7", "https")
+
+
+def test_a_client_over_tls_connection_rate_gets_no_handshake(gale, origin):
+    gale.serve_tls(origin, "frang_limits { tls_connection_rate 2/m; }")
+    clients = [gale.connect_tls() for _ in range(2)]
+    with pytest.raises(ConnectionError):
+        gale.connect_tls()
+    gale.expect_failure("tls_connection_rate")
+    assert gale.count("TLS handshakes full") == 2
+    for client in (*clients, gale.connect()):
+        forwarded(client, origin)
