@@ -37,7 +37,8 @@ def refuses_handshakes(gale):
 def test_only_root_has_the_channel_and_no_worker_is_root(gale, origin, guest):
     galed = gale.serve_tls(origin)
     forwarded(gale.connect_tls(), origin)
-    assert len(workers := galed.workers()) == guest.cpus
+    workers = galed.workers()
+    assert len(workers) == guest.cpus
     for worker in workers:
         status = f"grep -E '^(Uid|Gid|CapEff|NoNewPrivs)' /proc/{worker}/status | cut -f2 | xargs"
         eventually(lambda s=status: guest.busybox(s) == f"65534 65534 {0:016} 1\n", "no privileges")
@@ -84,7 +85,7 @@ def test_a_bad_key_fails_the_reload_and_changes_nothing(gale, origin, guest, liv
 
 def test_clients_outlive_galed_and_it_restarts_whatever_the_file_now_says(gale, origin):
     gale.serve_tls(origin)
-    client = gale.connect_tls()
+    forwarded(client := gale.connect_tls(), origin)
     gale.end_galed("KILL")
     forwarded(client, origin)
     assert refuses_handshakes(gale)
@@ -104,7 +105,7 @@ def test_a_worker_that_dies_is_replaced(gale, origin, guest):
 
 def test_a_galed_that_hangs_fails_handshakes_and_the_reload(gale, origin, guest, meanwhile):
     galed = gale.serve_tls(origin)
-    client = gale.connect_tls()
+    forwarded(client := gale.connect_tls(), origin)
     processes = " ".join(map(str, {galed.parent, *galed.workers()}))
     guest.busybox(f"kill -STOP {processes}")
     refusals = [meanwhile(refuses_handshakes, gale) for _ in range(guest.cpus + 1)]

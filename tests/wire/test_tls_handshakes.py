@@ -209,6 +209,6 @@ def test_a_client_over_tls_connection_rate_gets_no_handshake(gale, origin):
     with pytest.raises(ConnectionError):
         gale.connect_tls()
     gale.expect_failure("tls_connection_rate")
-    assert gale.count("TLS handshakes full") == 2
     for client in (*clients, gale.connect()):
         forwarded(client, origin)
+    assert gale.count("TLS handshakes full") == 2

@@ -28,6 +28,8 @@ class TlsOrigin(Origin):
         try:
             peer.socket.shake()
             peer.socket.sendall(b"")
+            if peer.socket.has_unread():
+                peer.receive()
         except ssl.SSLError:
             peer.socket = peer.socket.raw
         return peer

@@ -99,6 +99,9 @@ class Tls:
                 (send or self.raw.sendall)(self._outgoing.read())
                 self._fill()
 
+    def has_unread(self):
+        return bool(self._incoming.pending)
+
     def seal(self, data=b""):
         """The records for this data, which the caller must send."""
         with self._lock:
