@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "scripts/galectl/galectl.h"
+
+#define PURGE_FILE "/proc/gale/purge"
+
+static int refuse(const char *url)
+{
+	if (errno == EINVAL)
+		fprintf(stderr, "galectl: \"%s\" is not a URL, a URL with a * at its end, or *\n",
+			url);
+	else if (errno == ENOENT)
+		fputs("galectl: Gale is not loaded\n", stderr);
+	else
+		perror("galectl: " PURGE_FILE);
+	return EXIT_REFUSED;
+}
+
+static int purge(const char *url)
+{
+	int file = open(PURGE_FILE, O_RDWR), result = EXIT_OK;
+	char count[32] = {};
+
+	if (file < 0 || write(file, url, strlen(url)) < 0 || read(file, count, sizeof(count) - 1) < 0)
+		result = refuse(url);
+	else
+		printf("purged %s", count);
+	if (file >= 0)
+		close(file);
+	return result;
+}
+
+int galectl_purge(int argc, char **argv)
+{
+	int result = argc > 1 ? EXIT_OK : galectl_misused();
+
+	for (int i = 1; i < argc && result == EXIT_OK; i++)
+		result = purge(argv[i]);
+	return result;
+}
