@@ -22,6 +22,7 @@ gale-exports = $(shell grep -qw $(1) $(objtree)/Module.symvers && echo -DGALE_HA
 ccflags-y += $(call gale-exports,skb_splice_from_iter,SPLICE_PAGES)
 ccflags-y += $(call gale-exports,alloc_netdev_dummy,ALLOC_NETDEV_DUMMY)
 ccflags-y += $(call gale-exports,register_net_sysctl_sz,SYSCTL_SIZE)
+ccflags-y += $(call gale-exports,shrinker_alloc,SHRINKER_ALLOC)
 gale-declares = $(shell grep -qs '$(1)' $(srctree)/include/$(2) && echo -DGALE_HAVE_$(3))
 ccflags-y += $(call gale-declares,sk_use_task_frag,net/sock.h,TASK_FRAG_FLAG)
 ccflags-y += $(call gale-declares,skb_frags_readable,linux/skbuff.h,UNREADABLE_FRAGS)

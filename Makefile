@@ -45,6 +45,11 @@ bench:
 	$(LAB) bench-routing
 	$(MAKE) bench-native
 
+# It also needs node and npm.
+.PHONY: conformance
+conformance:
+	$(LAB) conformance
+
 sources = $$(git ls-files --cached --others --exclude-standard $(1))
 
 lint: setup

@@ -2,6 +2,7 @@
 #include <linux/module.h>
 #include <linux/nsproxy.h>
 
+#include "fw/cache/cache.h"
 #include "fw/control/control.h"
 #include "fw/control/procfs.h"
 #include "fw/control/sysctl.h"
@@ -26,6 +27,7 @@ static void release_loops(void)
 	/* For the callbacks of ended generations, and for whoever still relieves pressure. */
 	rcu_barrier();
 	synchronize_net();
+	gale_cache_exit();
 	references = gale_loops_destroy();
 	WARN(references || gale_budget_used() || gale_counter_read(GALE_COUNT_EXCHANGES),
 	     "gale: leaked %ld page references, %ld bytes and %ld exchanges\n", references,

@@ -9,7 +9,7 @@
 #define GALE_FAULTS(X) \
 	X(PAGE, page) X(BLOCK, block) X(GATHER, gather) X(PARCEL, parcel) \
 	X(LINES, lines) X(EXCHANGE, exchange) X(ATTEMPT, attempt) X(ACCEPT, accept) X(CLIENT, client) \
-	X(LINK, link) X(SOCKET, socket) X(SEND, send) \
+	X(LINK, link) X(SOCKET, socket) X(SEND, send) X(CACHE, cache) \
 	X(CONFIG, config) X(CONTROL, control) \
 	X(FPU, fpu) X(RING, ring) X(OWNED, owned)
 

@@ -36,6 +36,10 @@
 	X(BAD_REWRITE, bad_rewrite, 400, "the rewritten path would have a . or .. segment") \
 	X(BLOCKED, blocked, 403, "a rule of an http_chain blocks the request") \
 	X(NO_ROUTE, no_route, 404, "no vhost, location or group takes the request") \
+	X(NOT_CACHED, only_if_cached, 504, "the request has only-if-cached, and the cache has no response") \
+	X(PURGE_DENIED, purge_denied, 403, "the client is not in cache_purge_acl") \
+	X(PURGE_BODY, purge_body, 400, "the PURGE of a prefix has a body") \
+	X(TOO_MANY_PURGES, too_many_purges, 503, "too many purges of a prefix are waiting") \
 	X(TARGET_TOO_LONG, target_too_long, 414, "the request line is over http_max_header_list_size") \
 	X(HEAD_TOO_LARGE, head_too_large, 431, "the head is over http_max_header_list_size") \
 	X(TOO_MANY_FIELDS, too_many_fields, 431, "the head has more headers than http_header_cnt") \

@@ -16,15 +16,15 @@ struct gale_body *gale_body_new(void)
 	return body;
 }
 
-static unsigned long page_count(const struct gale_body *body)
+static unsigned long pages_in(const struct gale_body *body)
 {
 	return DIV_ROUND_UP(body->length, PAGE_SIZE) - body->first;
 }
 
 size_t gale_body_size(const struct gale_body *body)
 {
-	return gale_cache_block_size(sizeof(*body)) + page_count(body) * GALE_BODY_PAGE_COST +
-	       (page_count(body) > 1 ? sizeof(struct xa_node) : 0);
+	return gale_cache_block_size(sizeof(*body)) + pages_in(body) * GALE_BODY_PAGE_COST +
+	       (pages_in(body) > 1 ? sizeof(struct xa_node) : 0);
 }
 
 void gale_body_trim(struct gale_body *body, u64 position)
@@ -47,7 +47,7 @@ static void destroy_slowly(struct work_struct *work)
 {
 	struct gale_body *body = container_of(work, struct gale_body, undertaker);
 
-	while (page_count(body) > BATCH) {
+	while (pages_in(body) > BATCH) {
 		gale_body_trim(body, body->length);
 		cond_resched();
 	}
@@ -58,7 +58,7 @@ void gale_body_put(struct gale_body *body)
 {
 	if (!body || !refcount_dec_and_test(&body->users))
 		return;
-	if (page_count(body) <= BATCH) {
+	if (pages_in(body) <= BATCH) {
 		destroy(body);
 		return;
 	}

@@ -35,7 +35,9 @@ static unsigned long evict_objects(struct shrinker *unused, struct shrink_contro
 /* What is evicted counts until it is freed, so each step waits for that. */
 static void relieve(struct work_struct *work)
 {
-	if (!gale_pressure() || count_objects(NULL, NULL) == SHRINK_EMPTY)
+	/* Pressure can also come from the host's limit on TCP, which evicting would not ease. */
+	if (gale_budget_used() < gale_budget_limit() / 4 * 3 ||
+	    count_objects(NULL, NULL) == SHRINK_EMPTY)
 		return;
 	for_each_shelf(shelf)
 		gale_shelf_shrink(shelf, gale_queues_bytes(&shelf->queues) / 4 * 3);
@@ -84,8 +86,7 @@ static void number_scopes(const struct gale_config *config, const struct gale_co
 {
 	for (struct gale_cache_scope *scope = config->cache.scopes; scope; scope = scope->next) {
 		const struct gale_cache_scope *same =
-			old ? gale_pattern_set_find(&old->cache.scope_names, GALE_MATCH_EQUAL,
-						    scope->name.bytes, scope->name.length) :
+			old ? gale_trie_find(&old->cache.scope_names, scope->name, scope->name_length) :
 			      NULL;
 
 		scope->number = same ? same->number : (last_scope += 2);

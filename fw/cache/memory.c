@@ -9,6 +9,12 @@
 struct srcu_struct gale_cache_readers;
 struct workqueue_struct *gale_cache_worker;
 static struct kmem_cache *slabs[GALE_LARGEST_PACKED / GALE_BLOCK_STEP];
+static struct gale_cache_scratch __percpu *scratch;
+
+struct gale_cache_scratch *gale_cache_scratch(void)
+{
+	return this_cpu_ptr(scratch);
+}
 
 int gale_cache_memory_open(void)
 {
@@ -18,7 +24,8 @@ int gale_cache_memory_open(void)
 	if (error)
 		return error;
 	gale_cache_worker = alloc_ordered_workqueue("gale_cache", WQ_MEM_RECLAIM);
-	error = gale_cache_worker ? 0 : -ENOMEM;
+	scratch = alloc_percpu(struct gale_cache_scratch);
+	error = gale_cache_worker && scratch ? 0 : -ENOMEM;
 	for (u32 i = 0; !error && i < ARRAY_SIZE(slabs); i++) {
 		snprintf(name, sizeof(name), "gale_cache_%u", (i + 1) * GALE_BLOCK_STEP);
 		slabs[i] = kmem_cache_create(name, (i + 1) * GALE_BLOCK_STEP, 0, 0, NULL);
@@ -35,6 +42,7 @@ void gale_cache_memory_close(void)
 	if (gale_cache_worker)
 		destroy_workqueue(gale_cache_worker);
 	cleanup_srcu_struct(&gale_cache_readers);
+	free_percpu(scratch);
 	for (u32 i = 0; i < ARRAY_SIZE(slabs); i++) {
 		kmem_cache_destroy(slabs[i]);
 		slabs[i] = NULL;

@@ -6,6 +6,10 @@
 #include <linux/srcu.h>
 #include <linux/workqueue.h>
 
+#include "fw/cache/stored.h"
+#include "fw/cache/url.h"
+#include "fw/cache/vary.h"
+
 /* Up to this size, a block wastes less than GALE_BLOCK_STEP bytes. */
 #define GALE_LARGEST_PACKED 4096
 #define GALE_BLOCK_STEP 128
@@ -17,6 +21,17 @@
 extern struct srcu_struct gale_cache_readers;
 /* It runs one work at a time. */
 extern struct workqueue_struct *gale_cache_worker;
+
+/* Room for one call in softirq. */
+struct gale_cache_scratch {
+	u8 head[GALE_LONGEST_STORED_HEAD + GALE_STORED_SLACK];
+	union {
+		u8 selector[GALE_LONGEST_SELECTOR];
+		u8 url[GALE_LONGEST_URL];
+	};
+};
+
+struct gale_cache_scratch *gale_cache_scratch(void);
 
 /* These two sleep. Closing waits until all that was let go is freed. */
 int gale_cache_memory_open(void);

@@ -96,3 +96,23 @@ bool gale_read_network(struct gale_loader *loader, const struct gale_word *word,
 			   GALE_QUOTED " has bits set behind its prefix; that network starts at %s",
 			   word->text, base);
 }
+
+bool gale_read_networks(struct gale_loader *loader, const struct gale_entry *entry,
+			struct gale_vector *networks)
+{
+	for (u32 i = 0; i < entry->value_count; i++) {
+		struct gale_cidr *network = gale_vector_push(loader, networks, sizeof(*network));
+
+		if (!network || !gale_read_network(loader, &entry->values[i], network))
+			return false;
+	}
+	return true;
+}
+
+bool gale_keep_networks(struct gale_loader *loader, struct gale_vector *networks,
+			struct gale_cidr_set *set)
+{
+	gale_cidr_set_init(set, networks->items, networks->count);
+	set->networks = gale_keep_copy(loader, set->networks, set->count * sizeof(*set->networks));
+	return set->networks;
+}

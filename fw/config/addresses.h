@@ -12,5 +12,10 @@ bool gale_read_endpoint(struct gale_loader *loader, const struct gale_word *word
 /* 192.0.2.0/24, or a single address. */
 bool gale_read_network(struct gale_loader *loader, const struct gale_word *word,
 		       struct gale_cidr *network);
+/* Adds all of an entry's values to a vector of struct gale_cidr. */
+bool gale_read_networks(struct gale_loader *loader, const struct gale_entry *entry,
+			struct gale_vector *networks);
+bool gale_keep_networks(struct gale_loader *loader, struct gale_vector *networks,
+			struct gale_cidr_set *set);
 
 #endif

@@ -184,18 +184,13 @@ static bool add_scope(struct gale_loader *loader, struct gale_site *site)
 	return slot;
 }
 
-static const struct gale_entry *latest(struct gale_loader *loader, const char *name)
-{
-	return loader->latest[gale_directive_find(name, GALE_IN_TOP) - gale_directives];
-}
-
 static bool finish_purging(struct gale_loader *loader)
 {
-	const struct gale_entry *list = latest(loader, "cache_purge_acl");
+	const struct gale_entry *list = gale_latest_entry(loader, "cache_purge_acl");
 	struct gale_cache_config *cache = &loader->config->cache;
 
 	if (cache->purges && !list)
-		return gale_refuse(loader, &latest(loader, "cache_purge")->place,
+		return gale_refuse(loader, &gale_latest_entry(loader, "cache_purge")->place,
 				   "cache_purge needs a cache_purge_acl that says who may purge");
 	if (!cache->purges)
 		return !list || gale_warn(loader, &list->place,
@@ -211,12 +206,12 @@ static bool warn_of_idle_settings(struct gale_loader *loader)
 	const struct gale_entry *entry;
 
 	for (u32 i = 0; !config->cache.scopes && i < ARRAY_SIZE(names); i++) {
-		entry = latest(loader, names[i]);
+		entry = gale_latest_entry(loader, names[i]);
 		if (entry)
 			return gale_warn(loader, &entry->place,
 					 "%s has no effect: the cache is off everywhere", names[i]);
 	}
-	entry = latest(loader, "cache_size");
+	entry = gale_latest_entry(loader, "cache_size");
 	return !entry || !config->memory_limit || config->cache.size <= config->memory_limit / 2 ||
 	       gale_warn(loader, &entry->place, "the cache takes half of memory_limit at most");
 }

@@ -6,6 +6,7 @@
 #include "fw/config/directives.h"
 
 #define GALE_MAX_CACHE_PATHS 256
+#define GALE_MAX_SCOPE_BYTES (16U << 20)
 #define GALE_CACHE_BYPASSES 1 /* the variant of cache_bypass */
 
 gale_parse_fn gale_parse_cache_mode, gale_parse_cache_paths, gale_parse_cache_use_stale;

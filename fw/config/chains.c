@@ -11,12 +11,14 @@
 #include "fw/config/values.h"
 
 #define BLOCK "block"
+#define CACHE_DISABLE "cache_disable"
 
 /* The object of a chain's entry. That of a rule's entry is the chain it leads to, if any. */
 struct gale_chain_draft {
 	struct gale_rule_chain *chain;
 	const struct gale_entry *entry;
 	struct gale_rule_step *last_step;
+	struct gale_chain_draft *uncached;
 	u32 rule_count;
 	bool decides_all; /* no request leaves it, or the chains behind it, unmatched */
 	/* The search for cycles keeps its stack here. */
@@ -33,9 +35,9 @@ bool gale_declare_destination(struct gale_loader *loader, struct gale_entry *ent
 {
 	const struct gale_word *name = entry->values;
 
-	if (gale_word_equals(name, BLOCK))
-		return gale_refuse(loader, &name->place,
-				   "\"" BLOCK "\" is an action, and cannot be a name");
+	if (gale_word_equals(name, BLOCK) || gale_word_equals(name, CACHE_DISABLE))
+		return gale_refuse(loader, &name->place, "\"%s\" is an action, and cannot be a name",
+				   name->text);
 	return gale_register(loader, &loader->destinations, name->text, name->length, entry,
 			     name->text);
 }
@@ -75,7 +77,8 @@ static bool read_action(struct gale_loader *loader, struct gale_entry *entry,
 	const struct gale_word *word = &entry->values[entry->value_count - 1];
 	const struct gale_entry *destination;
 
-	if (gale_word_equals(word, BLOCK))
+	rule->disables_cache = gale_word_equals(word, CACHE_DISABLE);
+	if (rule->disables_cache || gale_word_equals(word, BLOCK))
 		return true;
 	if (strchr(word->text, '=')) {
 		rule->redirect = gale_read_redirect(loader, word);
@@ -136,6 +139,20 @@ static bool add_rule(struct gale_loader *loader, struct gale_chain_draft *draft,
 	return slot;
 }
 
+/* These rules decide no route, so they form a chain apart, where they shadow no other. */
+static struct gale_chain_draft *uncached_of(struct gale_loader *loader,
+					    struct gale_chain_draft *draft)
+{
+	if (draft->uncached)
+		return draft->uncached;
+	draft->uncached = gale_scratch(loader, sizeof(*draft));
+	if (!draft->uncached)
+		return NULL;
+	draft->uncached->chain = gale_keep(loader, sizeof(*draft->chain));
+	draft->chain->uncached = draft->uncached->chain;
+	return draft->uncached->chain ? draft->uncached : NULL;
+}
+
 bool gale_parse_rule(struct gale_loader *loader, struct gale_entry *entry, void *field)
 {
 	struct gale_rule *rule = gale_keep(loader, sizeof(*rule));
@@ -144,6 +161,9 @@ bool gale_parse_rule(struct gale_loader *loader, struct gale_entry *entry, void 
 
 	if (!rule || !gale_read_condition(loader, entry, &condition) ||
 	    !read_action(loader, entry, rule))
+		return false;
+	draft = rule->disables_cache ? uncached_of(loader, draft) : draft;
+	if (!draft)
 		return false;
 	rule->order = draft->rule_count++;
 	rule->place = entry->place;

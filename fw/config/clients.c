@@ -69,11 +69,6 @@ static bool name_listener(struct gale_loader *loader, struct gale_entry *entry,
 			     name->text);
 }
 
-static const struct gale_entry *latest(const struct gale_loader *loader, const char *name)
-{
-	return loader->latest[gale_directive_find(name, GALE_IN_TOP) - gale_directives];
-}
-
 static bool read_listen_options(struct gale_loader *loader, struct gale_entry *entry,
 				struct gale_listen_config *listen)
 {
@@ -91,7 +86,7 @@ static bool read_listen_options(struct gale_loader *loader, struct gale_entry *e
 				   "proto " GALE_QUOTED " is not supported; only http is",
 				   proto->text);
 	listen->proxy_protocol = options[1].value.text;
-	if (listen->proxy_protocol && !latest(loader, "trusted_proxies"))
+	if (listen->proxy_protocol && !gale_latest_entry(loader, "trusted_proxies"))
 		return gale_refuse(
 			loader, &entry->place,
 			"proxy_protocol needs trusted_proxies, which says who may send the header");
@@ -118,14 +113,7 @@ bool gale_parse_listen(struct gale_loader *loader, struct gale_entry *entry, voi
 
 bool gale_parse_trusted_proxies(struct gale_loader *loader, struct gale_entry *entry, void *field)
 {
-	for (u32 i = 0; i < entry->value_count; i++) {
-		struct gale_cidr *network =
-			gale_vector_push(loader, &loader->trusted_proxies, sizeof(*network));
-
-		if (!network || !gale_read_network(loader, &entry->values[i], network))
-			return false;
-	}
-	return true;
+	return gale_read_networks(loader, entry, &loader->trusted_proxies);
 }
 
 bool gale_parse_client_ip_header(struct gale_loader *loader, struct gale_entry *entry, void *field)
@@ -156,16 +144,14 @@ bool gale_parse_via(struct gale_loader *loader, struct gale_entry *entry, void *
 
 static bool finish_trusted_proxies(struct gale_loader *loader)
 {
-	const struct gale_entry *header = latest(loader, "client_ip_header");
+	const struct gale_entry *header = gale_latest_entry(loader, "client_ip_header");
 	struct gale_cidr_set *set = &loader->config->trusted_proxies;
 
 	if (!loader->trusted_proxies.count)
 		return !header ||
 		       gale_warn(loader, &header->place,
 				 "client_ip_header has no effect without trusted_proxies");
-	gale_cidr_set_init(set, loader->trusted_proxies.items, loader->trusted_proxies.count);
-	set->networks = gale_keep_copy(loader, set->networks, set->count * sizeof(*set->networks));
-	return set->networks;
+	return gale_keep_networks(loader, &loader->trusted_proxies, set);
 }
 
 bool gale_clients_finish(struct gale_loader *loader, const struct gale_homes *homes)

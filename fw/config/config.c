@@ -3,6 +3,7 @@
 
 #include <linux/string.h>
 
+#include "fw/config/cache.h"
 #include "fw/config/chains.h"
 #include "fw/config/clients.h"
 #include "fw/config/groups.h"
@@ -37,6 +38,7 @@ static bool build(struct gale_loader *loader)
 		[GALE_HOME_CONFIG] = loader->config,
 		[GALE_HOME_GROUP] = loader->top_group,
 		[GALE_HOME_SITE] = &top,
+		[GALE_HOME_CACHE] = &top.site->cache,
 	} };
 
 	top.site->group = GALE_NO_GROUP;
@@ -46,7 +48,7 @@ static bool build(struct gale_loader *loader)
 	       gale_block_parse(loader, &loader->root, &homes) &&
 	       gale_clients_finish(loader, &homes) && gale_chains_finish(loader) &&
 	       gale_vhosts_finish(loader, &top) && gale_groups_finish(loader) &&
-	       gale_health_checks_finish(loader);
+	       gale_health_checks_finish(loader) && gale_cache_finish(loader);
 }
 
 struct gale_config *gale_config_load(const char *path, struct gale_config_error *error)

@@ -106,6 +106,7 @@ struct gale_config {
 	struct gale_cidr_set trusted_proxies;
 	const char *client_ip_header; /* in lower case; NULL: X-Forwarded-For */
 	const char *via;
+	struct gale_cache_config cache;
 	struct gale_site top; /* serves what no vhost claims */
 	struct gale_pattern_set server_names; /* of struct gale_claim */
 	const struct gale_rule_chain *main_chain; /* or NULL */

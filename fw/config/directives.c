@@ -4,6 +4,7 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#include "fw/config/cache.h"
 #include "fw/config/chains.h"
 #include "fw/config/clients.h"
 #include "fw/config/groups.h"
@@ -23,6 +24,8 @@
 #define WHOLE_HEALTH .scopes = GALE_IN_HEALTH, .home = GALE_HOME_HEALTH
 #define HEALTH(member) WHOLE_HEALTH, .offset = offsetof(struct gale_health_config, member)
 #define SITE .scopes = GALE_IN_TOP | GALE_IN_VHOST | GALE_IN_LOCATION, .home = GALE_HOME_SITE
+#define WHOLE_CACHE .scopes = GALE_IN_TOP | GALE_IN_VHOST | GALE_IN_LOCATION, .home = GALE_HOME_CACHE
+#define CACHE(member) WHOLE_CACHE, .offset = offsetof(struct gale_cache_rules, member)
 #define VHOST .scopes = GALE_IN_VHOST, .home = GALE_HOME_SITE
 
 #define ANY U32_MAX
@@ -167,6 +170,31 @@ const struct gale_directive gale_directives[] = {
 	{ "response_body", TAKES("CODE FILE", 2, 2, gale_parse_response_body), SITE, .repeats = true,
 	  .help = "The body of Gale's own responses with this status." },
 
+	{ "cache", TAKES("0|1|2|off|on", 1, 1, gale_parse_cache_mode), CACHE(mode), .preset = "0",
+	  .help = "Caches responses. 1 or on keeps one copy, and 2 a copy on each NUMA node." },
+	{ "cache_size", TAKES("SIZE", 1, 1, gale_parse_large_size), .min = 1 << 20,
+	  .max = 1ULL << 45, CONFIG(cache.size), .preset = "256m",
+	  .help = "The memory of the cache, over all copies; half of memory_limit at most." },
+	{ "cache_max_object", TAKES("SIZE", 1, 1, gale_parse_size), .min = 1, .max = 1 << 30,
+	  CACHE(max_object), .preset = "64m",
+	  .help = "The largest body that is stored; a quarter of one copy of the cache at most." },
+	{ "cache_fulfill", TAKES("eq|prefix|suffix|* PATH...", 1, ANY, gale_parse_cache_paths),
+	  WHOLE_CACHE, .repeats = true,
+	  .help = "Caches only these paths. Without this line, all." },
+	{ "cache_bypass", TAKES("eq|prefix|suffix|* PATH...", 1, ANY, gale_parse_cache_paths),
+	  WHOLE_CACHE, .repeats = true, .variant = GALE_CACHE_BYPASSES,
+	  .help = "Never caches these paths." },
+	{ "cache_ttl", TIME(0), CACHE(ttl), .preset = "0",
+	  .help = "The lifetime of a response that states none. With 0 it follows Last-Modified." },
+	{ "cache_use_stale", TAKES("CODE...", 1, 64, gale_parse_cache_use_stale), WHOLE_CACHE,
+	  .help = "Sends a stale response in place of one with such a status." },
+	{ "cache_purge", TAKES("[on|off]", 0, 1, gale_parse_switch), CONFIG(cache.purges),
+	  .preset = "off",
+	  .help = "Answers PURGE requests." },
+	{ "cache_purge_acl", TAKES("CIDR...", 1, ANY, gale_parse_cache_purge_acl),
+	  .scopes = GALE_IN_TOP, .repeats = true,
+	  .help = "The clients that may PURGE." },
+
 	{ "http_chain", TAKES("[NAME]", 0, 1, gale_parse_chain), .declare = gale_declare_chain,
 	  .scopes = GALE_IN_TOP, .opens = GALE_IN_CHAIN, .repeats = true,
 	  .help = "Rules, of which the first match wins. Requests enter the chain with no name." },
@@ -206,6 +234,11 @@ const struct gale_directive *gale_directive_find(const char *name, u32 scopes)
 		if (gale_directives[i].scopes & scopes && !strcmp(gale_directives[i].name, name))
 			return &gale_directives[i];
 	return NULL;
+}
+
+const struct gale_entry *gale_latest_entry(const struct gale_loader *loader, const char *name)
+{
+	return loader->latest[gale_directive_find(name, GALE_IN_TOP) - gale_directives];
 }
 
 /* The number of bytes to insert, remove or change, without regard to case. */

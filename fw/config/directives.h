@@ -19,6 +19,7 @@ enum gale_home {
 	GALE_HOME_GROUP, /* struct gale_group_draft */
 	GALE_HOME_HEALTH, /* struct gale_health_config */
 	GALE_HOME_SITE, /* struct gale_site_draft */
+	GALE_HOME_CACHE, /* struct gale_cache_rules */
 	GALE_HOME_CHAIN, /* struct gale_chain_draft */
 	GALE_HOME_COUNT
 };
@@ -54,5 +55,7 @@ u32 gale_scope_of(const struct gale_entry *block);
 const struct gale_directive *gale_directive_find(const char *name, u32 scopes);
 const struct gale_directive *gale_directive_nearest(const char *name, u32 scopes);
 const char *gale_scopes_format(char text[GALE_SCOPES_TEXT], u32 scopes);
+/* The last entry so far of a directive of the top level, at any depth; or NULL. */
+const struct gale_entry *gale_latest_entry(const struct gale_loader *loader, const char *name);
 
 #endif

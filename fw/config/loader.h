@@ -50,6 +50,8 @@ struct gale_loader {
 	const struct gale_config_warning **warnings_end;
 	u32 warning_count;
 	struct gale_vector listens, trusted_proxies, groups;
+	struct gale_vector sites, purgers;
+	size_t scope_bytes;
 	struct gale_trie group_names, health_names, listener_names, pages;
 	struct gale_trie destinations; /* vhosts and chains, by name */
 	u32 listener_name_count, step_count, vhost_count;

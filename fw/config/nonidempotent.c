@@ -7,7 +7,6 @@
 #include "fw/config/groups.h"
 #include "fw/config/pattern.h"
 #include "fw/config/values.h"
-#include "lib/path.h"
 
 /* A group's list runs on into that of the top level. */
 struct gale_nonidempotent {
@@ -61,41 +60,17 @@ bool gale_parse_nonidempotent(struct gale_loader *loader, struct gale_entry *ent
 	return true;
 }
 
-static bool any_matches(const struct gale_nonidempotent *rule, u8 method, const u8 *path,
-			u32 length)
-{
-	for (; rule; rule = rule->next)
-		if (rule->methods & BIT(method) &&
-		    gale_pattern_matches(&rule->pattern, path, length))
-			return true;
-	return false;
-}
-
-/* No pattern can tell a long path from its two ends joined, and those fit on the stack. */
-static noinline bool any_matches_normalized(const struct gale_nonidempotent *rules, u8 method,
-					    const u8 *path, u32 length)
-{
-	u8 ends[2 * GALE_MAX_PATTERN];
-	u32 normal = gale_path_normal_length(path, length);
-	u32 front = min_t(u32, normal, GALE_MAX_PATTERN);
-	u32 back = min_t(u32, normal - front, GALE_MAX_PATTERN);
-
-	gale_path_normalize(path, length, normal - front, ends, front);
-	if (back)
-		gale_path_normalize(path, length, 0, ends + front, back);
-	return any_matches(rules, method, ends, front + back);
-}
-
 bool gale_group_config_is_nonidempotent(const struct gale_group_config *group,
 					const struct gale_head *request)
 {
-	const u8 *path = request->data + request->target.offset;
-	u32 length;
+	const struct gale_nonidempotent *rule = group->nonidempotent;
+	u8 room[GALE_PATTERN_PATH_ROOM];
+	u32 length = 0;
+	const u8 *path = rule ? gale_pattern_path(request, room, &length) : NULL;
 
-	if (!group->nonidempotent)
-		return false;
-	length = gale_path_length(path, request->target.length);
-	if (gale_path_is_plain(path, length))
-		return any_matches(group->nonidempotent, request->method, path, length);
-	return any_matches_normalized(group->nonidempotent, request->method, path, length);
+	for (; rule; rule = rule->next)
+		if (rule->methods & BIT(request->method) &&
+		    gale_pattern_matches(&rule->pattern, path, length))
+			return true;
+	return false;
 }

@@ -148,3 +148,23 @@ bool gale_pattern_matches(const struct gale_pattern *pattern, const u8 *text, u3
 		text += length - pattern->length;
 	return !memcmp(text, pattern->bytes, pattern->length);
 }
+
+/* No pattern can tell a long path from its two ends joined, and those fit on the stack. */
+const u8 *gale_pattern_path(const struct gale_head *request, u8 room[GALE_PATTERN_PATH_ROOM],
+			    u32 *length)
+{
+	const u8 *path = request->data + request->target.offset;
+	u32 sent = gale_path_length(path, request->target.length), normal, front, back;
+
+	*length = sent;
+	if (gale_path_is_plain(path, sent))
+		return path;
+	normal = gale_path_normal_length(path, sent);
+	front = min_t(u32, normal, GALE_MAX_PATTERN);
+	back = min_t(u32, normal - front, GALE_MAX_PATTERN);
+	gale_path_normalize(path, sent, normal - front, room, front);
+	if (back)
+		gale_path_normalize(path, sent, 0, room + front, back);
+	*length = front + back;
+	return room;
+}

@@ -6,6 +6,7 @@
 #include "fw/config/loader.h"
 
 #define GALE_MAX_PATTERN 255
+#define GALE_PATTERN_PATH_ROOM (2 * GALE_MAX_PATTERN)
 
 /* Reads "eq|prefix|suffix PATH", "*" or "* *": the entry's values from first on. */
 bool gale_read_pattern(struct gale_loader *loader, const struct gale_entry *entry, u32 first,
@@ -23,5 +24,8 @@ bool gale_read_host(struct gale_loader *loader, const struct gale_word *word,
 void **gale_pattern_set_insert(struct gale_loader *loader, struct gale_pattern_set *set,
 			       const struct gale_pattern *pattern);
 bool gale_pattern_matches(const struct gale_pattern *pattern, const u8 *text, u32 length);
+/* A text that each pattern matches just if it matches the normal form of the request's path. */
+const u8 *gale_pattern_path(const struct gale_head *request, u8 room[GALE_PATTERN_PATH_ROOM],
+			    u32 *length);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <linux/kernel.h>
 
+#include "fw/config/caching.h"
 #include "fw/config/trie.h"
 
 #define GALE_NO_GROUP U32_MAX
@@ -114,6 +115,7 @@ struct gale_site {
 	const struct gale_rewrite *rewrite;
 	struct gale_header_rules request_rules, response_rules;
 	const struct gale_error_page *error_pages;
+	struct gale_cache_rules cache;
 	const struct gale_pattern_set *locations; /* its own, or NULL */
 	u64 listeners; /* the name_bit of each that it is limited to, or 0 */
 	const char *vhost; /* its name; NULL outside any */
@@ -145,6 +147,7 @@ enum gale_rule_field {
 /* A rule of an http_chain. At most one of its pointers is set; with none it blocks. */
 struct gale_rule {
 	u32 order;
+	bool disables_cache; /* and does nothing else */
 	const struct gale_site *vhost;
 	const struct gale_rule_chain *chain;
 	const struct gale_reply *redirect;
@@ -168,6 +171,7 @@ struct gale_rule_step {
 /* Chains form no cycle. */
 struct gale_rule_chain {
 	const struct gale_rule_step *steps;
+	const struct gale_rule_chain *uncached; /* its cache_disable rules, or NULL */
 };
 
 static inline u8 gale_ascii_lower(u8 byte)

@@ -27,8 +27,12 @@ bool gale_site_settle(struct gale_loader *loader, struct gale_site *site, bool r
 bool gale_site_parse(struct gale_loader *loader, const struct gale_entry *entry,
 		     struct gale_site_draft *draft)
 {
-	struct gale_homes homes = { { [GALE_HOME_SITE] = draft } };
+	struct gale_homes homes = { { [GALE_HOME_SITE] = draft, [GALE_HOME_CACHE] = &draft->site->cache } };
+	struct gale_site **listed = gale_vector_push(loader, &loader->sites, sizeof(*listed));
 
+	if (!listed)
+		return false;
+	*listed = draft->site;
 	if (!gale_block_parse(loader, entry, &homes))
 		return false;
 	if (draft->locations) {

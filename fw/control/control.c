@@ -4,10 +4,12 @@
 #include <linux/sched/signal.h>
 #include <linux/seq_file.h>
 
+#include "fw/cache/cache.h"
 #include "fw/control/control.h"
 #include "fw/control/listeners.h"
 #include "fw/control/procfs.h"
 #include "fw/net/budget.h"
+#include "fw/proxy/cache_fill.h"
 #include "fw/proxy/roster.h"
 
 static DEFINE_MUTEX(control_lock);
@@ -65,6 +67,12 @@ static void retire_groups(struct gale_generation *old, const struct gale_generat
 	}
 }
 
+static void relieve(void)
+{
+	gale_cache_relieve();
+	gale_rosters_relieve();
+}
+
 /* It cannot fail. plans then holds those that were replaced. */
 static void commit(struct gale_generation *generation, struct gale_plan **plans)
 {
@@ -76,7 +84,8 @@ static void commit(struct gale_generation *generation, struct gale_plan **plans)
 		generation->groups[index]->generation = generation;
 		plans[index] = gale_plan_commit(plans[index], &config->groups[index]);
 	}
-	gale_budget_set(config->memory_limit, gale_rosters_relieve);
+	gale_budget_set(config->memory_limit, relieve);
+	gale_cache_commit(config);
 	rcu_assign_pointer(gale_generation, generation);
 	gale_service_set(GALE_SERVING);
 	gale_listeners_commit();
@@ -105,7 +114,8 @@ static int apply(struct gale_config *config, struct gale_config_error *error)
 	if (!generation)
 		return fail(error, -ENOMEM, "out of memory");
 	plans = gale_alloc(count * sizeof(*plans));
-	if (!plans || !prepare_groups(generation, plans))
+	if (!plans || !prepare_groups(generation, plans) ||
+	    gale_cache_prepare(config, running() ? running()->config : NULL))
 		code = fail(error, -ENOMEM, "out of memory");
 	else if (!leaves_room(config))
 		code = fail(error, -EINVAL, "Gale and its configuration take half of memory_limit");
@@ -190,6 +200,10 @@ static void stop_locked(void)
 			gale_service_set(GALE_STOPPING);
 			msleep(5);
 		}
+		gale_fills_abort();
+		while (any(GALE_COUNT_CACHE_FILLS))
+			msleep(5);
+		gale_cache_commit(NULL);
 		RCU_INIT_POINTER(gale_generation, NULL);
 		retire_groups(generation, NULL);
 		gale_generation_end(generation);

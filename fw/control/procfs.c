@@ -5,6 +5,7 @@
 
 #include "fw/control/control.h"
 #include "fw/control/procfs.h"
+#include "fw/control/purge.h"
 #include "fw/net/budget.h"
 #include "fw/proxy/client.h"
 #include "fw/upstream/link.h"
@@ -137,6 +138,7 @@ int gale_procfs_init(void)
 	root = proc_mkdir("gale", NULL);
 	servers = root ? proc_mkdir("servers", root) : NULL;
 	if (servers && proc_create_single("perfstat", 0444, root, show_perfstat) &&
+	    proc_create("purge", 0600, root, &gale_purge_ops) &&
 	    proc_create_single("error", 0400, root, show_error))
 		return 0;
 	proc_remove(root);

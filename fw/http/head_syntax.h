@@ -57,6 +57,12 @@ static inline struct gale_text gale_text_of(const struct gale_head *head, struct
 	return (struct gale_text){ at, at + span.length };
 }
 
+static inline struct gale_text gale_name_of(const struct gale_head *head,
+					    const struct gale_field *field)
+{
+	return gale_text_of(head, (struct gale_span){ field->name, field->name_length });
+}
+
 static inline struct gale_span gale_span_of(const u8 *data, const u8 *at, const u8 *end)
 {
 	return (struct gale_span){ at - data, end - at };

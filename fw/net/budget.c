@@ -67,6 +67,11 @@ void gale_budget_set(u64 bytes, void (*relieve)(void))
 	gale_budget_charge(0);
 }
 
+long gale_budget_limit(void)
+{
+	return READ_ONCE(limit);
+}
+
 long gale_budget_used(void)
 {
 	return atomic_long_read(&used);

@@ -31,6 +31,7 @@ void gale_budget_set(u64 bytes, void (*relieve)(void));
 void gale_budget_charge(long bytes);
 void gale_budget_publish(struct gale_loop *loop);
 void gale_budget_close(struct gale_loop *loop);
+long gale_budget_limit(void);
 /* Without what the loops have yet to publish. */
 long gale_budget_used(void);
 void gale_budget_show(struct seq_file *file);

@@ -85,6 +85,44 @@ static inline void gale_dummy_device_free(struct net_device *device)
 #endif
 }
 
+typedef unsigned long gale_shrink_fn(struct shrinker *shrinker, struct shrink_control *control);
+
+/* Returns it registered, or NULL. */
+static inline struct shrinker *gale_shrinker_new(const char *name, gale_shrink_fn *count,
+						 gale_shrink_fn *scan)
+{
+#ifdef GALE_HAVE_SHRINKER_ALLOC
+	struct shrinker *shrinker = shrinker_alloc(0, "%s", name);
+#else
+	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
+#endif
+
+	if (!shrinker)
+		return NULL;
+	shrinker->count_objects = count;
+	shrinker->scan_objects = scan;
+	shrinker->seeks = DEFAULT_SEEKS;
+#ifdef GALE_HAVE_SHRINKER_ALLOC
+	shrinker_register(shrinker);
+#else
+	if (register_shrinker(shrinker, "%s", name)) {
+		kfree(shrinker);
+		return NULL;
+	}
+#endif
+	return shrinker;
+}
+
+static inline void gale_shrinker_free(struct shrinker *shrinker)
+{
+#ifdef GALE_HAVE_SHRINKER_ALLOC
+	shrinker_free(shrinker);
+#else
+	unregister_shrinker(shrinker);
+	kfree(shrinker);
+#endif
+}
+
 #ifdef GALE_HAVE_CONST_SYSCTL
 #define GALE_SYSCTL_CONST const
 #else

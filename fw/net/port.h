@@ -40,6 +40,15 @@ struct gale_message {
 	struct gale_chain data;
 };
 
+/* NULL if the message has none. */
+static inline const struct gale_head *gale_message_final_head(const struct gale_message *message)
+{
+	for (const struct gale_parcel *parcel = message->heads; parcel; parcel = parcel->next)
+		if (parcel->head->status >= 200)
+			return parcel->head;
+	return NULL;
+}
+
 /* The sender's loop owns it. It must outlive the delivery of its last message. */
 struct gale_port {
 	struct gale_message pending; /* without events while the port is in no outbox */

@@ -26,6 +26,16 @@
 	X(EXCHANGES, "Exchanges active") \
 	X(ATTEMPTS, "Attempts active") \
 	X(TUNNELS, "Tunnels opened") \
+	X(CACHE_HITS, "Cache hits") \
+	X(CACHE_MISSES, "Cache misses") \
+	X(CACHE_COLLAPSED, "Cache misses collapsed") \
+	X(CACHE_REVALIDATIONS, "Cache revalidations") \
+	X(CACHE_STORES, "Cache stores") \
+	X(CACHE_EVICTIONS, "Cache evictions") \
+	X(CACHE_PURGED, "Cache objects purged") \
+	X(CACHE_OBJECTS, "Cache objects") \
+	X(CACHE_BYTES, "Cache bytes") \
+	X(CACHE_FILLS, "Cache fills active") \
 	X(RING_MESSAGES, "Ring messages") \
 	X(RING_FULL, "Ring full") \
 	X(INTERRUPTS, "Cross-CPU interrupts") \

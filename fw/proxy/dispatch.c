@@ -2,6 +2,7 @@
 #include <linux/random.h>
 
 #include "fw/proxy/answer.h"
+#include "fw/proxy/cache_stage.h"
 #include "fw/proxy/dispatch.h"
 #include "fw/proxy/edits.h"
 #include "fw/proxy/forward.h"
@@ -42,6 +43,8 @@ static enum gale_reason run_stages(struct gale_exchange *exchange, const struct 
 	if (route.reply)
 		return gale_answer_prepare(exchange, route.reply, &request) ? GALE_OK :
 									      GALE_NO_MEMORY;
+	if (exchange->generation->config->cache.is_a_stage)
+		return gale_cache_open(exchange, parcel, &request, &route);
 	return gale_forward_open(exchange, parcel, &request, &route) ? GALE_OK : GALE_NO_MEMORY;
 }
 

@@ -3,6 +3,7 @@
 #include "fw/net/budget.h"
 #include "fw/observe/log.h"
 #include "fw/proxy/answer.h"
+#include "fw/proxy/cache_stage.h"
 #include "fw/proxy/dispatch.h"
 #include "fw/proxy/edits.h"
 #include "fw/proxy/forward.h"
@@ -95,7 +96,7 @@ struct gale_exchange *gale_exchange_open(struct gale_client *client,
 	if (!exchange)
 		return NULL;
 	exchange->expecting = exchange->responding = exchange->response_ended = false;
-	exchange->done = exchange->wants_head = false;
+	exchange->done = exchange->wants_head = exchange->polls = false;
 	exchange->adds_via = true;
 	exchange->failure = GALE_OK;
 	exchange->answer = 0;
@@ -103,6 +104,7 @@ struct gale_exchange *gale_exchange_open(struct gale_client *client,
 	exchange->generation = generation;
 	exchange->client = client;
 	exchange->front = NULL;
+	exchange->cache.state = GALE_CACHE_UNUSED;
 	exchange->site = &generation->config->top;
 	exchange->consumer = (struct gale_consumer){};
 	exchange->choice = (struct gale_choice){ .loop = loop };
@@ -125,6 +127,8 @@ void gale_exchange_close(struct gale_exchange *exchange)
 
 	if (unlikely(exchange->consumer.attempt))
 		gale_attempt_cancel(exchange->consumer.attempt, GALE_OK);
+	if (exchange->cache.state)
+		gale_cache_close(exchange);
 	if (unlikely(exchange->consumer.kept)) {
 		if (client->kept)
 			gale_attempt_release(client->kept);
@@ -210,7 +214,11 @@ void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog)
 {
 	struct gale_message message = { .events = GALE_EVENT_CREDIT };
 
-	if (!exchange->consumer.attempt || exchange->owed <= backlog)
+	if (!exchange->consumer.attempt) {
+		gale_cache_taken(exchange, backlog);
+		return;
+	}
+	if (exchange->owed <= backlog)
 		return;
 	message.credit = exchange->owed - backlog;
 	exchange->owed = backlog;
@@ -219,8 +227,10 @@ void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog)
 
 void gale_exchange_advance(struct gale_exchange *exchange)
 {
-	if (likely(!exchange->done))
+	if (likely(!exchange->done && !exchange->cache.state))
 		gale_forward_advance(exchange);
+	else if (!exchange->done)
+		gale_cache_advance(exchange);
 	if (unlikely(exchange->done && !exchange->responding))
 		gale_answer_send(exchange);
 }

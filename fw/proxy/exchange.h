@@ -6,6 +6,7 @@
 #ifndef GALE_PROXY_EXCHANGE_H
 #define GALE_PROXY_EXCHANGE_H
 
+#include "fw/proxy/cache_use.h"
 #include "fw/proxy/client.h"
 #include "fw/upstream/attempt.h"
 
@@ -31,6 +32,7 @@ struct gale_exchange {
 	bool response_ended;
 	bool done; /* nothing more comes. Unless it is responding, even its reply found no memory */
 	bool adds_via;
+	bool polls; /* it may be due an advance whenever its client's task runs */
 	u8 failure;
 	u16 answer; /* the status of Gale's own reply, if that is what the request gets */
 	struct gale_lines added; /* to the final head */
@@ -58,6 +60,8 @@ struct gale_exchange {
 	struct gale_choice choice;
 	u32 retries, refusals;
 	u64 waits_since, sent_at;
+
+	struct gale_cache_use cache;
 };
 
 /*

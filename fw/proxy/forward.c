@@ -3,7 +3,7 @@
 #include "fw/proxy/forwarded.h"
 #include "fw/upstream/preamble.h"
 
-static void receive(struct gale_consumer *consumer, struct gale_message *message)
+void gale_forward_receive(struct gale_consumer *consumer, struct gale_message *message)
 {
 	struct gale_exchange *exchange = container_of(consumer, struct gale_exchange, consumer);
 
@@ -88,7 +88,7 @@ bool gale_forward_open(struct gale_exchange *exchange, const struct gale_parcel 
 	const struct gale_head *head = parcel->head;
 	struct gale_pen pen gale_uninitialized;
 
-	exchange->consumer.receive = receive;
+	exchange->consumer.receive = gale_forward_receive;
 	exchange->idempotent = gale_method_is_safe(head->method);
 	if (unlikely(site->backup_group != GALE_NO_GROUP))
 		heed_group(exchange, site->backup_group, head);
@@ -274,4 +274,17 @@ void gale_forward_advance(struct gale_exchange *exchange)
 	}
 	if (likely(!exchange->done))
 		check_timeouts(exchange);
+}
+
+void gale_forward_adopt(struct gale_exchange *exchange, struct gale_exchange *from)
+{
+	exchange->consumer = (struct gale_consumer){ gale_forward_receive, from->consumer.attempt };
+	exchange->consumer.attempt->consumer = &exchange->consumer;
+	exchange->queue = from->queue;
+	exchange->owed = from->owed;
+	exchange->request_ended = true;
+	exchange->whole = false;
+	exchange->unreturned = exchange->retries = 0;
+	from->consumer.attempt = NULL;
+	from->done = true;
 }

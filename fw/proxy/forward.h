@@ -13,5 +13,9 @@
 bool gale_forward_open(struct gale_exchange *exchange, const struct gale_parcel *parcel,
 		       const struct gale_request *request, const struct gale_route *route);
 void gale_forward_advance(struct gale_exchange *exchange);
+/* The consumer's receive. One that takes its place after the open passes each message on. */
+void gale_forward_receive(struct gale_consumer *consumer, struct gale_message *message);
+/* Moves the attempt of a request without a body, as its final head arrives, within one loop. */
+void gale_forward_adopt(struct gale_exchange *exchange, struct gale_exchange *from);
 
 #endif

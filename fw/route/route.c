@@ -39,12 +39,16 @@ static const struct gale_claim *find_claim(const struct gale_pattern_set *names,
 
 /* The rule that decides, or NULL. A jump to another chain does not come back. */
 static const struct gale_rule *follow_chains(const struct gale_rule_chain *chain,
-					     struct gale_subject *subject,
+					     struct gale_subject *subject, struct gale_route *route,
 					     const struct gale_route_observer *observer)
 {
 	const struct gale_rule *rule = NULL;
 
 	while (chain) {
+		rule = chain->uncached ? gale_subject_match(subject, chain->uncached) : NULL;
+		route->is_uncached |= !!rule;
+		if (rule && observer)
+			observer->rule(rule);
 		rule = gale_subject_match(subject, chain);
 		if (rule && observer)
 			observer->rule(rule);
@@ -95,7 +99,7 @@ enum gale_reason gale_route_observed(const struct gale_config *config,
 	*route = (struct gale_route){ .site = &config->top };
 	if (!gale_subject_init(&subject, request, scratch))
 		return GALE_BAD_HOST;
-	rule = follow_chains(config->main_chain, &subject, observer);
+	rule = follow_chains(config->main_chain, &subject, route, observer);
 	if (rule && rule->vhost)
 		return serves(rule->vhost, request) ? enter(rule->vhost, &subject, route) :
 						      GALE_NO_ROUTE;

@@ -18,6 +18,7 @@ struct gale_route {
 	const struct gale_reply *reply; /* NULL: forward to site->group */
 	const u8 *target; /* the rewritten path and query, in scratch; NULL: as it came */
 	u32 target_length;
+	bool is_uncached; /* a cache_disable rule matches */
 };
 
 /* Is told of each choice on the way. */

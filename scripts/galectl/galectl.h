@@ -20,5 +20,6 @@ int galectl_misused(void);
 /* argv[0] is the command's name. */
 int galectl_check(int argc, char **argv);
 int galectl_route(int argc, char **argv);
+int galectl_purge(int argc, char **argv);
 
 #endif

@@ -8,10 +8,12 @@
 static const char usage[] =
 	"usage: galectl check [FILE]\n"
 	"       galectl route [FILE] URL [OPTION...]\n"
+	"       galectl purge URL...\n"
 	"\n"
 	"check reads a configuration as the module would, and warns of what can never match.\n"
 	"route says what would become of a request, and why.\n"
 	"Both exit with 1 if the file is refused. FILE is " DEFAULT_FILE " unless given.\n"
+	"purge removes a URL from the running cache. A * at its end, or alone, matches any rest.\n"
 	"\n"
 	"  -X, --method METHOD       GET unless given\n"
 	"  -H, --header 'NAME: TEXT' may be repeated\n"
@@ -43,6 +45,8 @@ int main(int argc, char **argv)
 		return galectl_check(argc - 1, argv + 1);
 	if (!strcmp(command, "route"))
 		return galectl_route(argc - 1, argv + 1);
+	if (!strcmp(command, "purge"))
+		return galectl_purge(argc - 1, argv + 1);
 	if (strcmp(command, "--help") && strcmp(command, "-h"))
 		return galectl_misused();
 	fputs(usage, stdout);

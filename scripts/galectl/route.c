@@ -23,7 +23,9 @@ static void *allocate(size_t size)
 static void show_rule(const struct gale_rule *rule)
 {
 	printf(LABEL, "rule");
-	if (rule->vhost)
+	if (rule->disables_cache)
+		printf("disables the cache");
+	else if (rule->vhost)
 		printf("leads to vhost %s%s", rule->vhost->vhost,
 		       rule->vhost->listeners ? ", if this is one of its listeners" : "");
 	else

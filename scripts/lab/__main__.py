@@ -6,7 +6,7 @@ import os
 import socket
 import sys
 
-from lab import build, demo, kernel
+from lab import build, conformance, demo, kernel
 from lab.host import ROOT, LabError, enter_private_network
 
 PROGRAMS = {"test": "pytest", "bench": "bench.proxies", "bench-routing": "bench.routing"}
@@ -17,6 +17,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("setup", help="only install the packages and tools")
     commands.add_parser("check", help="build for the stock kernels with W=1 and sparse")
+    commands.add_parser("conformance", help="run http-cache-tests against Gale and two peers")
     commands.add_parser("exec", help="run a program of the lab, such as ruff", add_help=False)
     for name, summary in (
         ("test", "run wire tests; further arguments go to pytest"),
@@ -47,6 +48,10 @@ def main() -> None:
     elif options.command == "check":
         for name in kernel.STOCK:
             build.check(kernel.fetch(name))
+    elif options.command == "conformance":
+        conformance.fetch()
+        kernel.fetch(conformance.KERNEL)
+        enter_private_network("-m", "lab.conformance")
     elif options.command == "demo":
         listener = socket.create_server(("127.0.0.1", options.port))
         listener.set_inheritable(True)

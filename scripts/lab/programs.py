@@ -33,7 +33,7 @@ class Nginx:
         return f"{HOST}:{self.port}"
 
 
-def _accepts(port: int) -> bool:
+def accepts(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
 
@@ -50,7 +50,7 @@ def nginx(port: int = 9090, directives: str = "") -> Iterator[Nginx]:
             server {{ listen {HOST}:{port} backlog=4096; root {folder}; {directives} }}"""
         (folder / "nginx.conf").write_text(nginx_config(folder, http))
         with background("nginx", "-e", "stderr", "-c", folder / "nginx.conf"):
-            wait_until(lambda: _accepts(port), "nginx to listen", 30)
+            wait_until(lambda: accepts(port), "nginx to listen", 30)
             yield Nginx(port, folder)
 
 

@@ -2,7 +2,8 @@
 # The pure code in user space, and its unit tests under ASan and UBSan.
 
 PURE_SOURCES := $(filter-out lib/fpu.c lib/fault.c, \
-	$(wildcard lib/*.c fw/http/*.c fw/config/*.c fw/route/*.c))
+	$(wildcard lib/*.c fw/http/*.c fw/config/*.c fw/route/*.c)) \
+	$(patsubst %,fw/cache/%.c,conditions control date policy queues stored url vary wishes)
 PURE_CFLAGS = -std=gnu11 -g -I. -Ilib/user -D_GNU_SOURCE -fno-strict-aliasing -MMD -MP \
 	-Wall -Wextra -Werror -Wno-unused-parameter -Wno-sign-compare -Wno-pointer-sign \
 	$(if $(filter %_avx2.c,$<),-mavx2 -mbmi -mbmi2)

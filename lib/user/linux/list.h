@@ -30,4 +30,26 @@ static inline void hlist_del(struct hlist_node *node)
 	*node = (struct hlist_node){};
 }
 
+struct list_head {
+	struct list_head *next, *prev;
+};
+
+static inline void INIT_LIST_HEAD(struct list_head *list)
+{
+	*list = (struct list_head){ list, list };
+}
+
+static inline void list_add_tail(struct list_head *node, struct list_head *list)
+{
+	*node = (struct list_head){ list, list->prev };
+	list->prev = node->prev->next = node;
+}
+
+static inline void list_del(struct list_head *node)
+{
+	node->prev->next = node->next;
+	node->next->prev = node->prev;
+	*node = (struct list_head){};
+}
+
 #endif
