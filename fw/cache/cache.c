@@ -18,8 +18,7 @@ static unsigned long count_objects(struct shrinker *unused, struct shrink_contro
 {
 	unsigned long count = 0;
 
-	for_each_shelf(shelf)
-		count += READ_ONCE(shelf->queues.count);
+	for_each_shelf(shelf) count += READ_ONCE(shelf->queues.count);
 	return count ?: SHRINK_EMPTY;
 }
 
@@ -27,8 +26,8 @@ static unsigned long evict_objects(struct shrinker *unused, struct shrink_contro
 {
 	unsigned long evicted = 0;
 
-	for_each_shelf(shelf)
-		evicted += gale_shelf_evict(shelf, DIV_ROUND_UP(control->nr_to_scan, nr_online_nodes));
+	for_each_shelf(shelf) evicted +=
+		gale_shelf_evict(shelf, DIV_ROUND_UP(control->nr_to_scan, nr_online_nodes));
 	return evicted ?: SHRINK_STOP;
 }
 
@@ -39,8 +38,7 @@ static void relieve(struct work_struct *work)
 	if (gale_budget_used() < gale_budget_limit() / 4 * 3 ||
 	    count_objects(NULL, NULL) == SHRINK_EMPTY)
 		return;
-	for_each_shelf(shelf)
-		gale_shelf_shrink(shelf, gale_queues_bytes(&shelf->queues) / 4 * 3);
+	for_each_shelf(shelf) gale_shelf_shrink(shelf, gale_queues_bytes(&shelf->queues) / 4 * 3);
 	srcu_barrier(&gale_cache_readers);
 	queue_work(gale_cache_worker, work);
 }
@@ -86,7 +84,8 @@ static void number_scopes(const struct gale_config *config, const struct gale_co
 {
 	for (struct gale_cache_scope *scope = config->cache.scopes; scope; scope = scope->next) {
 		const struct gale_cache_scope *same =
-			old ? gale_trie_find(&old->cache.scope_names, scope->name, scope->name_length) :
+			old ? gale_trie_find(&old->cache.scope_names, scope->name,
+					     scope->name_length) :
 			      NULL;
 
 		scope->number = same ? same->number : (last_scope += 2);
@@ -121,8 +120,7 @@ void gale_cache_commit(const struct gale_config *config)
 {
 	if (!gale_shelves)
 		return;
-	for_each_shelf(shelf)
-		gale_shelf_resize(shelf, capacity_of(config, shelf - gale_shelves));
+	for_each_shelf(shelf) gale_shelf_resize(shelf, capacity_of(config, shelf - gale_shelves));
 }
 
 void gale_cache_exit(void)
@@ -143,8 +141,7 @@ u64 gale_cache_purge_url(const struct gale_url *url)
 	u64 purged = 0;
 
 	gale_claims_void(url, hash);
-	for_each_shelf(shelf)
-		purged += gale_shelf_purge(shelf, url, hash);
+	for_each_shelf(shelf) purged += gale_shelf_purge(shelf, url, hash);
 	return purged;
 }
 
@@ -158,8 +155,7 @@ u64 gale_cache_purge(const struct gale_url_pattern *pattern)
 		return gale_cache_purge_url(&pattern->url);
 	gale_claims_void_all(pattern);
 	mutex_lock(&sweep_lock);
-	for_each_shelf(shelf)
-		purged += gale_shelf_sweep(shelf, pattern);
+	for_each_shelf(shelf) purged += gale_shelf_sweep(shelf, pattern);
 	mutex_unlock(&sweep_lock);
 	return purged;
 }

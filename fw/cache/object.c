@@ -53,7 +53,8 @@ static void write_bytes(struct gale_object *object, const struct gale_object_par
 struct gale_object *gale_object_new(const struct gale_object_parts *parts)
 {
 	u8 ending[48];
-	u32 ending_length = parts->status ? gale_stored_end(ending, parts->status, parts->length) : 0;
+	u32 ending_length =
+		parts->status ? gale_stored_end(ending, parts->status, parts->length) : 0;
 	size_t size = sizeof(struct gale_object) + gale_url_length(&parts->key->url) +
 		      gale_text_length(parts->selector) + gale_text_length(parts->lines) +
 		      ending_length;

@@ -110,8 +110,8 @@ static void set_terms(struct gale_terms *terms, const struct facts *facts,
 	if (gale_control_has(control, NO_CACHE))
 		terms->lifetime = 0;
 	/* Beside s-maxage, these two are the server's own leave to serve it stale. */
-	if (control->present & (BIT(GALE_CC_MUST_REVALIDATE) | BIT(GALE_CC_PROXY_REVALIDATE) |
-				BIT(GALE_CC_NO_CACHE)))
+	if (control->present &
+	    (BIT(GALE_CC_MUST_REVALIDATE) | BIT(GALE_CC_PROXY_REVALIDATE) | BIT(GALE_CC_NO_CACHE)))
 		return;
 	terms->while_revalidate = control->seconds[GALE_CC_WHILE_REVALIDATE];
 	terms->if_error = control->seconds[GALE_CC_IF_ERROR];

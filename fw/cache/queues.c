@@ -30,7 +30,8 @@ void gale_queues_add(struct gale_queues *queues, struct gale_item *item, bool pr
 {
 	const struct gale_ghost *ghost = ghost_of(queues, item);
 
-	proven |= ghost->hash == item->hash && queues->ghost_serial - ghost->serial <= queues->count;
+	proven |=
+		ghost->hash == item->hash && queues->ghost_serial - ghost->serial <= queues->count;
 	append(queues, item, proven ? GALE_QUEUE_MAIN : GALE_QUEUE_SMALL);
 }
 

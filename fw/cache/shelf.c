@@ -36,8 +36,9 @@ static const struct rhashtable_params layout = {
 };
 
 /* Newest first. An object that is removed meanwhile still leads on to the next. */
-#define for_each_variant(object, link, shelf, hash) \
-	rhl_for_each_entry_rcu(object, link, rhltable_lookup(&(shelf)->index, hash, layout), indexed)
+#define for_each_variant(object, link, shelf, hash)                                          \
+	rhl_for_each_entry_rcu(object, link, rhltable_lookup(&(shelf)->index, hash, layout), \
+			       indexed)
 
 void gale_shelf_find(struct gale_shelf *shelf, const struct gale_key *key,
 		     const struct gale_head *request, s64 now, struct gale_finding *finding)
@@ -47,7 +48,8 @@ void gale_shelf_find(struct gale_shelf *shelf, const struct gale_key *key,
 
 	*finding = (struct gale_finding){};
 	rcu_read_lock();
-	for_each_variant(object, link, shelf, &key->hash) {
+	for_each_variant(object, link, shelf, &key->hash)
+	{
 		if (!gale_key_is(key, object->scope, gale_object_url(object)))
 			continue;
 		if (unlikely(!object->status)) {
@@ -128,7 +130,8 @@ static bool supersede(struct gale_shelf *shelf, const struct gale_object *object
 	bool proven = false;
 	u32 kept = 0;
 
-	for_each_variant(old, link, shelf, &object->item.hash) {
+	for_each_variant(old, link, shelf, &object->item.hash)
+	{
 		if (gale_key_is(&key, old->scope, gale_object_url(old)) &&
 		    (!old->status || (object->status &&
 				      gale_selector_matches(gale_object_selector(old), request)))) {
@@ -203,8 +206,7 @@ u32 gale_shelf_purge(struct gale_shelf *shelf, const struct gale_url *url, u32 h
 	if (!may_have(shelf, hash))
 		return 0;
 	pin = lock(shelf);
-	for_each_variant(object, link, shelf, &hash)
-		purged += purge_one(shelf, object, &pattern);
+	for_each_variant(object, link, shelf, &hash) purged += purge_one(shelf, object, &pattern);
 	unlock(shelf, pin);
 	return purged;
 }

@@ -171,7 +171,8 @@ u32 gale_stored_cut(u8 *out, struct gale_text stored, const struct gale_cut *cut
 	struct line line;
 
 	take_line(&stored);
-	draft.at += sprintf(out, "HTTP/1.1 %u %s\r\n", cut->status, gale_status_phrase(cut->status));
+	draft.at +=
+		sprintf(out, "HTTP/1.1 %u %s\r\n", cut->status, gale_status_phrase(cut->status));
 	while (next_field(&stored, &line))
 		if (belongs_in(cut->status, line.name))
 			add_text(&draft, line.all);

@@ -2,7 +2,7 @@
 #include "fw/cache/wishes.h"
 
 #define LENGTH(name) BIT(sizeof(name) - 1)
-#define LENGTHS                                                                           \
+#define LENGTHS                                                                              \
 	(LENGTH("range") | LENGTH("pragma") | LENGTH("if-match") | LENGTH("cache-control") | \
 	 LENGTH("if-modified-since") | LENGTH("if-unmodified-since"))
 

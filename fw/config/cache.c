@@ -165,9 +165,10 @@ static bool add_scope(struct gale_loader *loader, struct gale_site *site)
 	spell_site(&name, config, site);
 	loader->scope_bytes += name.length;
 	if (loader->scope_bytes > GALE_MAX_SCOPE_BYTES)
-		return gale_refuse(loader, &site->place,
-				   "the request rules of all sites that cache add up to over %u MiB",
-				   GALE_MAX_SCOPE_BYTES >> 20);
+		return gale_refuse(
+			loader, &site->place,
+			"the request rules of all sites that cache add up to over %u MiB",
+			GALE_MAX_SCOPE_BYTES >> 20);
 	scope = gale_keep(loader, sizeof(*scope) + name.length);
 	if (!scope)
 		return false;

@@ -36,8 +36,8 @@ bool gale_declare_destination(struct gale_loader *loader, struct gale_entry *ent
 	const struct gale_word *name = entry->values;
 
 	if (gale_word_equals(name, BLOCK) || gale_word_equals(name, CACHE_DISABLE))
-		return gale_refuse(loader, &name->place, "\"%s\" is an action, and cannot be a name",
-				   name->text);
+		return gale_refuse(loader, &name->place,
+				   "\"%s\" is an action, and cannot be a name", name->text);
 	return gale_register(loader, &loader->destinations, name->text, name->length, entry,
 			     name->text);
 }

@@ -29,7 +29,8 @@ static ssize_t purge_write(struct file *file, const char __user *data, size_t le
 	text = memdup_user(data, length);
 	if (IS_ERR(text))
 		return PTR_ERR(text);
-	is_valid = read_pattern(&pattern, gale_text_trim((struct gale_text){ text, text + length }));
+	is_valid =
+		read_pattern(&pattern, gale_text_trim((struct gale_text){ text, text + length }));
 	if (is_valid)
 		file->private_data = (void *)(unsigned long)gale_cache_purge(&pattern);
 	kfree(text);

@@ -32,8 +32,8 @@ static void revise(struct revised *revised, const struct gale_head *request,
 	struct gale_field *field;
 
 	*head = *request;
-	head->fields = memcpy(revised->fields, request->fields,
-			      request->field_count * sizeof(*field));
+	head->fields =
+		memcpy(revised->fields, request->fields, request->field_count * sizeof(*field));
 	head->data = memcpy(revised->fields + request->field_count + 2, request->data,
 			    request->fields_end);
 	head->present |= BIT(GALE_FIELD_HOP);
@@ -225,7 +225,8 @@ bool gale_stale_covers(const struct gale_exchange *exchange, const struct gale_o
 	if (!stale || !shown)
 		return false;
 	for (u32 i = 0; i < rules->stale_code_count; i++)
-		listed |= shown >= rules->stale_codes[i].first && shown <= rules->stale_codes[i].last;
+		listed |=
+			shown >= rules->stale_codes[i].first && shown <= rules->stale_codes[i].last;
 	return gale_policy_covers_error(&stale->terms, &wishes->control,
 					gale_exchange_loop(exchange)->now, status, listed);
 }

@@ -19,7 +19,8 @@ struct gale_fill {
 	bool aborted;
 
 	/* Its loop's. */
-	struct gale_client stand_in; /* the exchange's client: the first one's addresses, no socket */
+	struct gale_client
+		stand_in; /* the exchange's client: the first one's addresses, no socket */
 	struct gale_front front;
 	struct gale_fetch fetch;
 	struct gale_exchange *leader; /* NULL once it has left */
@@ -149,8 +150,9 @@ static void receive(struct gale_consumer *consumer, struct gale_message *message
 	}
 	/* Interim responses are hints, which the leader can do without. */
 	if (!head && message->heads && has_leader)
-		gale_exchange_respond(fill->leader, &(struct gale_message){ .events = GALE_EVENT_HEAD,
-									   .heads = message->heads });
+		gale_exchange_respond(fill->leader,
+				      &(struct gale_message){ .events = GALE_EVENT_HEAD,
+							      .heads = message->heads });
 	gale_forward_receive(consumer, message);
 }
 
@@ -161,7 +163,8 @@ static bool keep_short_body(struct gale_front *front, const struct gale_parcel *
 
 	gale_pen_open(&pen, store_of(fill));
 	if (parcel->body_length)
-		gale_pen_write(&pen, parcel->head->data + parcel->head->length, parcel->body_length);
+		gale_pen_write(&pen, parcel->head->data + parcel->head->length,
+			       parcel->body_length);
 	return gale_pen_close(&pen, &fill->pending);
 }
 
@@ -228,9 +231,8 @@ static void starve(struct gale_fill *fill)
 static void absorb(struct gale_fill *fill, struct gale_body *body, u64 until)
 {
 	while (fill->pending.bytes && body->length < until) {
-		if (!fill->is_relaying &&
-		    (body->length + fill->pending.bytes > fill->longest ||
-		     (gale_body_is_full(body) && !reserve_page(fill)))) {
+		if (!fill->is_relaying && (body->length + fill->pending.bytes > fill->longest ||
+					   (gale_body_is_full(body) && !reserve_page(fill)))) {
 			begin_relaying(fill);
 			return;
 		}

@@ -104,7 +104,8 @@ static void invalidate(const struct gale_url *url, const struct gale_head *respo
 
 	gale_cache_purge_url(url);
 	for (u32 i = 0; i < ARRAY_SIZE(names); i++) {
-		const struct gale_field *field = gale_head_find(response, names[i], strlen(names[i]));
+		const struct gale_field *field =
+			gale_head_find(response, names[i], strlen(names[i]));
 
 		if (field && gale_url_resolve(&other, url, gale_text_of(response, field->value),
 					      gale_cache_scratch()->url))

@@ -68,8 +68,8 @@ static noinline bool parse_head(struct gale_exchange *exchange, const struct gal
 		u8 *room = gale_cache_scratch()->head;
 
 		text.at = room;
-		text.end = room + gale_stored_cut(room, gale_object_lines(object), cut,
-						  object->length);
+		text.end = room +
+			   gale_stored_cut(room, gale_object_lines(object), cut, object->length);
 	}
 	gale_parser_init(&loop->parser,
 			 exchange->wants_head ? GALE_KIND_RESPONSE_TO_HEAD : GALE_KIND_RESPONSE,

@@ -58,10 +58,11 @@ static struct gale_order order_for(const struct gale_query *query,
 		order.variant =
 			gale_selector_digest(gale_object_selector(model), query->parcel->head);
 	/* Nobody waits for a response that is unlikely to serve them. */
-	order.open = !finding->passes && !gale_control_has(asked, NO_CACHE) &&
-		     !(gale_control_has(asked, MAX_AGE) && !asked->seconds[GALE_CC_MAX_AGE]) &&
-		     (order.stale ? order.stale->terms.lifetime :
-				    !finding->object && !(query->wishes.flags & GALE_WISH_AUTHORIZED));
+	order.open =
+		!finding->passes && !gale_control_has(asked, NO_CACHE) &&
+		!(gale_control_has(asked, MAX_AGE) && !asked->seconds[GALE_CC_MAX_AGE]) &&
+		(order.stale ? order.stale->terms.lifetime :
+			       !finding->object && !(query->wishes.flags & GALE_WISH_AUTHORIZED));
 	return order;
 }
 
@@ -170,11 +171,10 @@ static noinline enum gale_reason open_uncached(struct gale_exchange *exchange,
 
 	if (is_purge(config, head))
 		return gale_purge_open(exchange, query);
-	if (is_on &&
-	    !gale_cache_label(exchange,
-			      head->method > GALE_METHOD_HEAD ? GALE_VERDICT_METHOD :
-								GALE_VERDICT_BYPASS,
-			      -1))
+	if (is_on && !gale_cache_label(exchange,
+				       head->method > GALE_METHOD_HEAD ? GALE_VERDICT_METHOD :
+									 GALE_VERDICT_BYPASS,
+				       -1))
 		return GALE_NO_MEMORY;
 	if (!gale_method_is_safe(head->method) && config->cache.scopes && head->host.length)
 		return gale_watch_open(exchange, query);

@@ -26,7 +26,8 @@ static int purge(const char *url)
 	int file = open(PURGE_FILE, O_RDWR), result = EXIT_OK;
 	char count[32] = {};
 
-	if (file < 0 || write(file, url, strlen(url)) < 0 || read(file, count, sizeof(count) - 1) < 0)
+	if (file < 0 || write(file, url, strlen(url)) < 0 ||
+	    read(file, count, sizeof(count) - 1) < 0)
 		result = refuse(url);
 	else
 		printf("purged %s", count);

@@ -64,7 +64,8 @@ static void check_policy(const struct gale_head *request, const struct gale_head
 	struct gale_arrival arrival = { .wishes = &wishes, .head = response };
 	struct gale_terms terms;
 
-	assert(length < 0 || gale_selector_matches((struct gale_text){ room, room + length }, request));
+	assert(length < 0 ||
+	       gale_selector_matches((struct gale_text){ room, room + length }, request));
 	gale_wishes_read(&wishes, request);
 	if (gale_policy_admits(response, &arrival, &terms))
 		assert(!gale_head_find(response, "set-cookie", 10));

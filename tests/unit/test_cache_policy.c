@@ -72,9 +72,14 @@ static bool admits(const char *asked, u16 status, const char *lines)
 
 TEST(dates_are_read_in_all_three_forms)
 {
-	const char *good[] = { NOW_TEXT, "Sunday, 06-Nov-94 08:49:37 GMT", "Sun Nov  6 08:49:37 1994" };
-	const char *bad[] = { "", "0", "Sun, 06 Nov 1994 08:49:37 UTC", "Sun, 06 Nov 1994 24:49:37 GMT",
-			      "Sun, 06 Nox 1994 08:49:37 GMT", NOW_TEXT ", " NOW_TEXT };
+	const char *good[] = { NOW_TEXT, "Sunday, 06-Nov-94 08:49:37 GMT",
+			       "Sun Nov  6 08:49:37 1994" };
+	const char *bad[] = { "",
+			      "0",
+			      "Sun, 06 Nov 1994 08:49:37 UTC",
+			      "Sun, 06 Nov 1994 24:49:37 GMT",
+			      "Sun, 06 Nox 1994 08:49:37 GMT",
+			      NOW_TEXT ", " NOW_TEXT };
 	char written[GALE_DATE_TEXT];
 	s64 time;
 
@@ -181,7 +186,8 @@ static bool selects(const char *vary, const char *first, const char *second)
 TEST(vary_selects)
 {
 	CHECK(selects("Vary: A\r\nVary: b", "A: 1, 2\r\nC: 1", "a: 1\r\nA: 2"));
-	CHECK(selects("Vary: Accept-Encoding", "Accept-Encoding: br,gzip", "Accept-Encoding: BR, gzip"));
+	CHECK(selects("Vary: Accept-Encoding", "Accept-Encoding: br,gzip",
+		      "Accept-Encoding: BR, gzip"));
 	CHECK(!selects("Vary: A", "", "A:"));
 	CHECK(!selects("Vary: A", "A: 1", "A: 12"));
 	CHECK(!selects("Vary: A", "A: 12", "A: 1"));
@@ -222,7 +228,8 @@ TEST(conditions_and_ranges_cut_a_response)
 	};
 
 	for (u32 i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct gale_cut cut = gale_conditions_apply(request(cases[i].asked), text(STORED), 200, 10);
+		struct gale_cut cut =
+			gale_conditions_apply(request(cases[i].asked), text(STORED), 200, 10);
 
 		unit_context("%s", cases[i].asked);
 		CHECK(cut.status == cases[i].cut.status && cut.first == cases[i].cut.first &&
@@ -235,13 +242,15 @@ TEST(a_head_is_stored_tidied_and_updated_by_a_304)
 	static u8 out[GALE_LONGEST_STORED_HEAD];
 	static char huge[GALE_LONGEST_STORED_HEAD];
 	int length = gale_stored_write(
-		out, response(200, "Connection: a\r\nA: 1\r\nAge: 3\r\nB : x\r\n y\r\nContent-Length: 2"),
+		out,
+		response(200,
+			 "Connection: a\r\nA: 1\r\nAge: 3\r\nB : x\r\n y\r\nContent-Length: 2"),
 		NOW);
 
 	CHECK_STR(string(out, length), "HTTP/1.1 200 X\r\nB: x   y\r\nDate: " NOW_TEXT "\r\n");
-	length = gale_stored_update(out, text(STORED),
-				    response(304, "content-type: z\r\nETag: \"b\"\r\nContent-Length: 0"),
-				    NOW - 1000);
+	length = gale_stored_update(
+		out, text(STORED),
+		response(304, "content-type: z\r\nETag: \"b\"\r\nContent-Length: 0"), NOW - 1000);
 	CHECK_STR(string(out, length), "HTTP/1.1 200 OK\r\nETag: \"a\"\r\nLast-Modified: " EARLIER
 				       "\r\ncontent-type: z\r\nDate: " EARLIER "\r\n");
 	sprintf(huge, "A: %0*d", (int)sizeof(huge) - 8, 0);

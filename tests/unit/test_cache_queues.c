@@ -17,7 +17,8 @@ static void reset(void)
 	queues.ghosts = memset(ghosts, 0, sizeof(ghosts));
 	queues.ghost_count = ARRAY_SIZE(ghosts);
 	for (u32 key = 0; key < KEYS; key++)
-		items[key] = (struct gale_item){ .size = 1, .hash = (key + 1) * 2654435761U,
+		items[key] = (struct gale_item){ .size = 1,
+						 .hash = (key + 1) * 2654435761U,
 						 .queue = GALE_QUEUE_NONE };
 }
 

@@ -1,16 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the cache stores, and what it answers from that."""
 
+import shutil
+
 import pytest
 from kit.caching import FRESH, STALE, ask, body_of, fetched, hit, status_of
 from kit.messages import CHUNKED, chunk, chunked, request, response
 from lab.guest import HOST
+from lab.host import ROOT, run
 
 
 @pytest.fixture
 def client(gale, origin):
     gale.serve(origin, "cache 1; cache_max_object 512k;")
     return gale.connect()
+
+
+@pytest.fixture
+def galectl(guest):
+    run("make", "build/galectl", cwd=ROOT)
+    return shutil.copy(ROOT / "build/galectl", guest.scratch)
 
 
 def test_bodies_of_every_size_and_framing_come_back_whole(gale, client, origin):
