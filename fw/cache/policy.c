@@ -9,20 +9,24 @@
 
 /* What the fields of a response say. */
 struct facts {
-	struct gale_control control, surrogate;
+	struct gale_control control, surrogate, targeted;
 	s64 date, expires, modified;
 	bool has_expires, has_modified, has_etag;
 	bool unfit;
 };
 
-/* A directive with a ";target" is for some other cache. */
-static void read_surrogate(struct gale_control *control, struct gale_text list)
+/* A directive with a ";target" is for the cache of that name alone. */
+static void read_surrogate(struct facts *facts, struct gale_text list)
 {
-	struct gale_text item;
+	struct gale_text item, directive;
 
-	while (gale_list_next(&list, &item))
-		if (!memchr(item.at, ';', gale_text_length(item)))
-			gale_control_read(control, item);
+	while (gale_list_next(&list, &item)) {
+		gale_text_next(&item, ';', &directive);
+		if (!item.at)
+			gale_control_read(&facts->surrogate, directive);
+		else if (gale_text_is(gale_text_trim(item), GALE_SURROGATE_NAME))
+			gale_control_read(&facts->targeted, directive);
+	}
 }
 
 static void read_field(struct facts *facts, struct gale_text name, struct gale_text value)
@@ -32,7 +36,7 @@ static void read_field(struct facts *facts, struct gale_text name, struct gale_t
 	if (gale_text_is(name, "cache-control")) {
 		gale_control_read(&facts->control, value);
 	} else if (gale_text_is(name, "surrogate-control")) {
-		read_surrogate(&facts->surrogate, value);
+		read_surrogate(facts, value);
 	} else if (gale_text_is(name, "expires")) {
 		facts->expires = !facts->has_expires && gale_date_parse(value, &time) ? time : 0;
 		facts->has_expires = true;
@@ -149,6 +153,11 @@ bool gale_policy_admits(const struct gale_head *response, const struct gale_arri
 	gale_for_each_field(field, response)
 		read_field(&facts, gale_name_of(response, field),
 			   gale_text_of(response, field->value));
+	if (facts.targeted.present)
+		facts.surrogate = facts.targeted;
+	/* A server that gives Gale a lifetime by name means its no-store for the other caches. */
+	if (gale_control_has(&facts.targeted, MAX_AGE))
+		facts.control.present &= ~BIT(GALE_CC_NO_STORE);
 	set_terms(terms, &facts, arrival);
 	if (facts.unfit || gale_control_has(&facts.control, NO_STORE) ||
 	    gale_control_has(&facts.control, PRIVATE) ||

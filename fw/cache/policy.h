@@ -5,6 +5,9 @@
 
 #include "fw/cache/wishes.h"
 
+/* In Surrogate-Capability, and as a target in Surrogate-Control. */
+#define GALE_SURROGATE_NAME "gale"
+
 enum gale_term {
 	GALE_TERM_HEURISTIC = BIT(0), /* the server gave no lifetime */
 	GALE_TERM_PUBLIC = BIT(1), /* it may serve a request with Authorization */

@@ -3,6 +3,8 @@
 #include "fw/http/parser_names.h"
 #include "fw/proxy/cache_fetch.h"
 
+#define ADDED_FIELDS 3
+
 /* A copy of a request's head, which can take more fields. */
 struct revised {
 	struct gale_head head;
@@ -28,18 +30,21 @@ static void add_field(struct gale_head *head, const char *name, struct gale_text
 static void revise(struct revised *revised, const struct gale_head *request,
 		   const struct gale_object *stale)
 {
+	static const u8 capability[] = GALE_SURROGATE_NAME "=\"Surrogate/1.0\"";
 	struct gale_head *head = &revised->head;
 	struct gale_field *field;
 
 	*head = *request;
 	head->fields =
 		memcpy(revised->fields, request->fields, request->field_count * sizeof(*field));
-	head->data = memcpy(revised->fields + request->field_count + 2, request->data,
+	head->data = memcpy(revised->fields + request->field_count + ADDED_FIELDS, request->data,
 			    request->fields_end);
 	head->present |= BIT(GALE_FIELD_HOP);
 	gale_for_each_field(field, head)
 		if (gale_field_narrows(gale_name_of(head, field)))
 			field->id = GALE_FIELD_HOP;
+	add_field(head, "Surrogate-Capability",
+		  (struct gale_text){ capability, capability + sizeof(capability) - 1 });
 	if (!stale)
 		return;
 	add_field(head, "If-None-Match", gale_stored_find(gale_object_lines(stale), "etag"));
@@ -51,8 +56,9 @@ static bool write_request(struct gale_fetch *fetch, const struct gale_query *que
 {
 	struct gale_store *store = &gale_exchange_loop(fetch->exchange)->store;
 	const struct gale_head *head = fetch->request->head;
-	size_t size = sizeof(struct revised) + (head->field_count + 2) * sizeof(*head->fields) +
-		      head->length + GALE_STORED_SLACK +
+	size_t size = sizeof(struct revised) +
+		      (head->field_count + ADDED_FIELDS) * sizeof(*head->fields) + head->length +
+		      GALE_STORED_SLACK +
 		      (fetch->stale ? gale_text_length(gale_object_lines(fetch->stale)) : 0);
 	struct revised *revised = gale_store_alloc(store, size, GALE_FAULT_CACHE);
 	bool written;

@@ -112,6 +112,8 @@ TEST(what_is_stored_and_for_how_long)
 		{ "", "Last-Modified: " EARLIER, 100 },
 		{ "", "ETag: \"a\"\r\n" CC "no-cache, max-age=9", 0 },
 		{ "", CC "max-age=1\r\nSurrogate-Control: max-age=7;other, max-age=9", 9 },
+		{ "", CC "no-store\r\nSurrogate-Control: max-age=7;gale, max-age=3", 7 },
+		{ "", CC "private\r\nSurrogate-Control: max-age=7;gale", REFUSED },
 		{ "", CC "max-age=60", 60, 500 },
 		{ "Cookie: a=1", CC "max-age=60", 60 },
 		{ "Authorization: x", CC "max-age=60, public", 60 },

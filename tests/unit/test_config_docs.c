@@ -84,6 +84,11 @@ TEST(the_examples_of_the_routing_page_load)
 	load_examples("docs/routing.md");
 }
 
+TEST(the_examples_of_the_cache_page_load)
+{
+	load_examples("docs/cache.md");
+}
+
 TEST(the_examples_of_the_migration_page_load)
 {
 	load_examples("docs/migration.md");
