@@ -53,6 +53,7 @@ demo:
 bench:
 	$(LAB) bench
 	$(LAB) bench-routing
+	$(LAB) bench-cache
 	$(MAKE) bench-native
 
 # It also needs node and npm.

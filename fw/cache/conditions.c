@@ -94,7 +94,7 @@ static void cut_range(struct gale_cut *cut, struct gale_text range)
 		return;
 	}
 	*cut = first < length ? (struct gale_cut){ 206, first, min(last + 1, length) } :
-				(struct gale_cut){ 416 };
+				(struct gale_cut){ .status = 416 };
 }
 
 struct gale_cut gale_conditions_apply(const struct gale_head *request, struct gale_text stored,
@@ -104,7 +104,7 @@ struct gale_cut gale_conditions_apply(const struct gale_head *request, struct ga
 	struct gale_cut cut = { .end = length };
 
 	if (status / 100 == 2 && is_unmodified(request, stored))
-		return (struct gale_cut){ 304 };
+		return (struct gale_cut){ .status = 304 };
 	if (range.at && status == 200 && request->method == GALE_METHOD_GET && length &&
 	    length != GALE_LENGTH_UNKNOWN && range_holds(request, stored))
 		cut_range(&cut, range);

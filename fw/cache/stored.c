@@ -113,7 +113,7 @@ static int add_fields(struct draft *draft, const struct gale_head *head, s64 dat
 
 int gale_stored_write(u8 out[GALE_LONGEST_STORED_HEAD], const struct gale_head *response, s64 date)
 {
-	struct draft draft = { out, out, out + GALE_LONGEST_STORED_HEAD };
+	struct draft draft = { out, out, out + GALE_LONGEST_STORED_HEAD, false };
 
 	draft.at += sprintf(out, "HTTP/1.1 %03u ", response->status);
 	add_text(&draft, gale_text_of(response, response->phrase));
@@ -135,7 +135,7 @@ static bool replaces(const struct gale_head *head, struct gale_text name)
 int gale_stored_update(u8 out[GALE_LONGEST_STORED_HEAD], struct gale_text stored,
 		       const struct gale_head *not_modified, s64 date)
 {
-	struct draft draft = { out, out, out + GALE_LONGEST_STORED_HEAD };
+	struct draft draft = { out, out, out + GALE_LONGEST_STORED_HEAD, false };
 	struct line line;
 
 	add_text(&draft, take_line(&stored));
@@ -167,7 +167,8 @@ static bool belongs_in(u16 status, struct gale_text name)
 
 u32 gale_stored_cut(u8 *out, struct gale_text stored, const struct gale_cut *cut, u64 length)
 {
-	struct draft draft = { out, out, out + gale_text_length(stored) + GALE_STORED_SLACK };
+	struct draft draft = { out, out, out + gale_text_length(stored) + GALE_STORED_SLACK,
+			       false };
 	struct line line;
 
 	take_line(&stored);

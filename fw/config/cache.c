@@ -172,9 +172,9 @@ static bool add_scope(struct gale_loader *loader, struct gale_site *site)
 	scope = gale_keep(loader, sizeof(*scope) + name.length);
 	if (!scope)
 		return false;
-	name = (struct spelling){ (u8 *)(scope + 1) };
+	name = (struct spelling){ .room = (u8 *)(scope + 1) };
 	spell_site(&name, config, site);
-	*scope = (struct gale_cache_scope){ config->cache.scopes, name.room, name.length };
+	*scope = (struct gale_cache_scope){ config->cache.scopes, name.room, name.length, 0 };
 	config->cache.scopes = scope;
 	config->cache.per_node |= site->cache.mode == GALE_CACHE_PER_NODE;
 	site->cache.scope = scope;

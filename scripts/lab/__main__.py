@@ -9,7 +9,12 @@ import sys
 from lab import build, conformance, demo, kernel
 from lab.host import ROOT, LabError, enter_private_network
 
-PROGRAMS = {"test": "pytest", "bench": "bench.proxies", "bench-routing": "bench.routing"}
+PROGRAMS = {
+    "test": "pytest",
+    "bench": "bench.proxies",
+    "bench-routing": "bench.routing",
+    "bench-cache": "bench.cache",
+}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -23,6 +28,7 @@ def _parser() -> argparse.ArgumentParser:
         ("test", "run wire tests; further arguments go to pytest"),
         ("bench", "measure Gale beside nginx and HAProxy"),
         ("bench-routing", "measure what many vhosts and locations cost"),
+        ("bench-cache", "measure a hit among one object and among many"),
     ):
         command = commands.add_parser(name, help=summary, add_help=False, allow_abbrev=False)
         command.add_argument("--kernel", choices=kernel.NAMES, default="6.12")
