@@ -4,6 +4,7 @@
 import shutil
 
 import pytest
+
 from kit.caching import FRESH, STALE, ask, body_of, fetched, hit, status_of
 from kit.messages import CHUNKED, chunk, chunked, request, response
 from lab.guest import HOST

@@ -2,6 +2,7 @@
 """Misses that share a fetch, and the memory that the cache takes."""
 
 import pytest
+
 from kit.caching import FRESH, ask, body_of, fetched, hit, status_of
 from kit.messages import CHUNKED, chunk, chunked, request, response
 from kit.scale import eventually, scaled
