@@ -4,7 +4,6 @@
 import os
 import re
 import signal
-import subprocess
 import threading
 
 import pytest
@@ -17,6 +16,7 @@ from kit.sites import answering, get, text_of
 from kit.talk import WEBSOCKET, answered, forwarded, tunnel
 from lab.gale import STATE
 from lab.guest import GUEST, GUEST6, GuestError
+from lab.host import background
 
 
 def server_files(guest):
@@ -255,9 +255,9 @@ def test_stop_waits_for_a_download_and_a_tunnel_of_an_earlier_configuration(gale
     assert (gale.state(), gale.failures(), server_files(guest)) == ("stop", {}, [])
 
 
-def test_reloads_under_load_lose_nothing(gale, guest, nginx, origin, stack):
+def test_reloads_under_load_lose_nothing(gale, guest, nginx, origin, stack, tmp_path):
     """FULL=1 makes it 200 reloads."""
-    reloads = 200 if os.environ.get("FULL") else scaled(24, debug_kernel=12)
+    reloads = 200 if os.environ.get("FULL") else scaled(24, debug_kernel=6)
 
     def configuration(number):
         return f"""listen 80; listen {8000 + number % 2};
@@ -282,9 +282,11 @@ def test_reloads_under_load_lose_nothing(gale, guest, nginx, origin, stack):
     source.send(response(200, CHUNKED))
     pieces = download.body_pieces(download.read_head())
 
-    command = ["wrk", "-t1", f"-c{scaled(32, debug_kernel=8)}", "-d1h", "--timeout=60", URL]
-    load = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-    stack.callback(load.kill)
+    command = ["wrk", "-t1", f"-c{scaled(32, debug_kernel=4)}", "-d1h", "--timeout=60", URL]
+    # Without pauses the debug kernel has little time left for the reloads.
+    (pace := tmp_path / "pace.lua").write_text("function delay() return 200 end")
+    command += scaled([], debug_kernel=["-s", pace])
+    load = stack.enter_context(background("sh", "-c", f'exec "$@" >{tmp_path}/out', "sh", *command))
     eventually(lambda: gale.count("Server messages received") > 50, "load")
     for number in range(1, reloads + 1):
         data = b"%08d" % number + noise(16 * KIB)
@@ -300,8 +302,8 @@ def test_reloads_under_load_lose_nothing(gale, guest, nginx, origin, stack):
         assert received == data
     assert gale.failures().keys() <= {"requeued"}
     load.send_signal(signal.SIGINT)
-    report = load.communicate(timeout=patience())[0]
-    print(report)
+    load.wait(patience())
+    print(report := (tmp_path / "out").read_text())
     assert not re.search("Socket errors|Non-2xx", report)
     assert int(re.search(r"(\d+) requests in", report)[1]) > reloads
     source.send(chunk(b""))
