@@ -8,6 +8,8 @@
 #include "fw/control/control.h"
 #include "fw/control/listeners.h"
 #include "fw/control/procfs.h"
+#include "fw/guard/filter.h"
+#include "fw/guard/state.h"
 #include "fw/net/budget.h"
 #include "fw/proxy/cache_fill.h"
 #include "fw/proxy/roster.h"
@@ -84,6 +86,7 @@ static void commit(struct gale_generation *generation, struct gale_plan **plans)
 		generation->groups[index]->generation = generation;
 		plans[index] = gale_plan_commit(plans[index], &config->groups[index]);
 	}
+	gale_filter_configure(config);
 	gale_budget_set(config->memory_limit, relieve);
 	gale_cache_commit(config);
 	rcu_assign_pointer(gale_generation, generation);
@@ -114,7 +117,7 @@ static int apply(struct gale_config *config, struct gale_config_error *error)
 	if (!generation)
 		return fail(error, -ENOMEM, "out of memory");
 	plans = gale_alloc(count * sizeof(*plans));
-	if (!plans || !prepare_groups(generation, plans) ||
+	if (!plans || !prepare_groups(generation, plans) || !gale_guard_prepare(config) ||
 	    gale_cache_prepare(config, running() ? running()->config : NULL))
 		code = fail(error, -ENOMEM, "out of memory");
 	else if (!leaves_room(config))
@@ -205,6 +208,8 @@ static void stop_locked(void)
 			msleep(5);
 		gale_cache_commit(NULL);
 		RCU_INIT_POINTER(gale_generation, NULL);
+		gale_filter_configure(NULL);
+		synchronize_net();
 		retire_groups(generation, NULL);
 		gale_generation_end(generation);
 		pr_info("stopped\n");

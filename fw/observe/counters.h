@@ -26,6 +26,11 @@
 	X(EXCHANGES, "Exchanges active") \
 	X(ATTEMPTS, "Attempts active") \
 	X(TUNNELS, "Tunnels opened") \
+	X(BLOCKS, "Blocks added") \
+	X(FILTER, "Packet filter attached") \
+	X(PACKETS_DROPPED, "Blocked packets dropped") \
+	X(COOKIES, "Sticky cookies set") \
+	X(CHALLENGES, "JavaScript challenges sent") \
 	X(CACHE_HITS, "Cache hits") \
 	X(CACHE_MISSES, "Cache misses") \
 	X(CACHE_COLLAPSED, "Cache misses collapsed") \

@@ -2,6 +2,7 @@
 #include "fw/cache/memory.h"
 #include "fw/http/parser_names.h"
 #include "fw/proxy/cache_fetch.h"
+#include "fw/proxy/sticky.h"
 
 #define ADDED_FIELDS 3
 
@@ -83,6 +84,7 @@ bool gale_fetch_open(struct gale_fetch *fetch, struct gale_exchange *exchange,
 		return false;
 	fetch->exchange->site = exchange->site;
 	fetch->exchange->choice = exchange->choice;
+	gale_sticky_pass_on(fetch->exchange, exchange);
 	fetch->asked_at = loop->now;
 	fetch->stale = gale_object_get(stale);
 	fetch->request = gale_parcel_pack(loop, query->parcel);

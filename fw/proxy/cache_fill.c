@@ -6,6 +6,7 @@
 #include "fw/proxy/cache_fetch.h"
 #include "fw/proxy/cache_fill.h"
 #include "fw/proxy/cache_send.h"
+#include "fw/proxy/sticky.h"
 
 /* It bounds the time of a wake-up. Those who come later share another fill. */
 #define MOST_FOLLOWERS 8192
@@ -144,6 +145,11 @@ static void receive(struct gale_consumer *consumer, struct gale_message *message
 	const struct gale_head *head = gale_message_final_head(message);
 	bool has_leader = fill->leader && !fill->leader->done;
 
+	if (head && has_leader)
+		gale_sticky_pass_on(fill->leader, exchange);
+	/* The cookie is the leader's to set. */
+	if (head)
+		exchange->watch = 0;
 	if (head && take_head(fill, head) && has_leader) {
 		hand_over(fill, message);
 		return;

@@ -281,7 +281,7 @@ static noinline void follow_fill(struct gale_exchange *exchange)
 		choose(exchange, &ticket->query, ticket->stale, gale_cache_pin(),
 		       GALE_VERDICT_COVERED);
 		gale_ticket_clear(ticket);
-	} else if (news.failure) {
+	} else if (news.failure && (ticket->leads || news.failure != GALE_SESSION_DOWN)) {
 		gale_exchange_fail(exchange, news.failure);
 	} else {
 		reason = forward(exchange, &ticket->query, GALE_VERDICT_MISS);

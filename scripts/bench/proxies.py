@@ -37,6 +37,7 @@ class Case:
     clients: int
     headers: tuple[str, ...] = ()
     path: str = "body"
+    refused: bool = False  # the requests are to fail
 
     @property
     def large(self) -> bool:
@@ -123,7 +124,7 @@ def cost(guest: Guest, case: Case, meter: Callable[[Guest], float], seconds: int
     def spend(duration: int) -> tuple[float, int]:
         before = meter(guest)
         load = wrk(url, case.clients, duration, *headers)
-        if load.errors or not load.requests:
+        if len(load.errors) != case.refused or not load.requests:
             raise LabError(f"the load saw errors:\n{load.report}")
         time.sleep(0.5)  # for the connections to close
         return meter(guest) - before, load.requests

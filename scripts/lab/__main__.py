@@ -13,6 +13,7 @@ PROGRAMS = {
     "test": "pytest",
     "bench": "bench.proxies",
     "bench-routing": "bench.routing",
+    "bench-protection": "bench.protection",
     "bench-cache": "bench.cache",
 }
 
@@ -28,6 +29,7 @@ def _parser() -> argparse.ArgumentParser:
         ("test", "run wire tests; further arguments go to pytest"),
         ("bench", "measure Gale beside nginx and HAProxy"),
         ("bench-routing", "measure what many vhosts and locations cost"),
+        ("bench-protection", "measure limits, refusals and dropped packets beside nginx"),
         ("bench-cache", "measure a hit among one object and among many"),
     ):
         command = commands.add_parser(name, help=summary, add_help=False, allow_abbrev=False)

@@ -224,6 +224,20 @@ def test_a_reload_keeps_only_what_is_still_allowed_and_rules_are_never_stored(ga
     fetched(client, origin, "/banned")
 
 
+def test_the_sticky_cookie_is_not_stored_and_a_fill_keeps_to_its_pin(gale, new_origin):
+    origins = [new_origin() for _ in range(2)]
+    for origin in origins:
+        origin.serve(lambda seen, port=origin.port: seen.respond(200, FRESH, body=str(port)))
+    servers = "".join(f"server {origin.endpoint};" for origin in origins)
+    gale.load(servers + "cache 1; sticky { cookie; sticky_sessions; }")
+    first = ask(client := gale.connect(), "/")
+    cookie = "Cookie: " + first["Set-Cookie"].split(";")[0]
+    assert {ask(client, f"/{number}", cookie).body for number in range(6)} == {first.body}
+    assert hit(client, "/", cookie)["Set-Cookie"] is None
+    [other] = hit(client, "/").values("Set-Cookie")
+    assert other != first["Set-Cookie"]
+
+
 def test_purge_by_request_and_by_galectl(gale, guest, origin, galectl):
     gale.serve(origin, f"cache 1; cache_purge; cache_purge_acl {HOST};")
     client = gale.connect()
