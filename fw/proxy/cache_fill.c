@@ -29,7 +29,7 @@ struct gale_fill {
 	struct gale_chain pending; /* received, and not yet in the body */
 	u64 longest, reserved;
 	u64 starved_since;
-	bool is_noted;
+	bool is_noted, was_led;
 
 	spinlock_t lock; /* for the rest; it comes after that of the claim */
 	struct gale_news news;
@@ -329,6 +329,15 @@ static void finish(struct gale_fill *fill)
 	gale_task_retire(task_of(fill), destroy);
 }
 
+/* Clients that ask and leave must not fill the servers' queues. Whoever joins too late asks itself. */
+static bool is_abandoned(struct gale_fill *fill)
+{
+	struct gale_attempt *attempt = fill->fetch.exchange->consumer.attempt;
+
+	return fill->was_led && !READ_ONCE(fill->follower_count) && attempt &&
+	       gale_attempt_is_waiting(attempt);
+}
+
 static void run(struct gale_task *task)
 {
 	struct gale_fill *fill = container_of(task, struct gale_fill, stand_in.conn.task);
@@ -343,7 +352,7 @@ static void run(struct gale_task *task)
 		own->failure = exchange->failure ?: GALE_INTERNAL;
 	if (READ_ONCE(fill->aborted))
 		own->failure = GALE_STOPPED;
-	if (own->is_over || own->failure) {
+	if (own->is_over || own->failure || is_abandoned(fill)) {
 		finish(fill);
 		return;
 	}
@@ -390,8 +399,10 @@ static void follow(struct gale_fill *fill, struct gale_exchange *exchange,
 {
 	ticket->follower = (struct gale_follower){ fill, .task = &exchange->client->conn.task };
 	ticket->leads = leads;
-	if (leads)
+	if (leads) {
 		fill->leader = exchange;
+		fill->was_led = true;
+	}
 	refcount_inc(&fill->users);
 	spin_lock(&fill->lock);
 	list_add_tail(&ticket->follower.link, &fill->followers);
@@ -470,8 +481,7 @@ void gale_fill_leave(struct gale_ticket *ticket)
 		fill->leader = NULL;
 	spin_lock(&fill->lock);
 	list_del(&ticket->follower.link);
-	fill->follower_count--;
-	if (fill->is_relaying)
+	if (!--fill->follower_count || fill->is_relaying)
 		gale_task_wake(task_of(fill));
 	spin_unlock(&fill->lock);
 	ticket->follower.fill = NULL;

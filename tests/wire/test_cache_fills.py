@@ -92,6 +92,16 @@ def test_a_fill_retries_and_its_timeout_reaches_all_waiters(gale, origin):
     assert {client.read_response().status for client in clients} == {504}
 
 
+def test_a_fill_that_has_not_left_ends_with_its_last_client(gale, origin):
+    gale.serve(origin, "cache 1;", server="conns_n=1")
+    gale.connect().send(request("GET", "/busy"))
+    origin.read_request()
+    [client] = waiting(gale, 1)
+    assert gale.count("Cache fills active") == 2
+    client.reset()
+    gale.wait_for("Cache fills active", 1)
+
+
 def test_a_purge_voids_a_fill_under_way(gale, origin, cache):
     [client] = waiting(gale, 1)
     seen = origin.read_request()
