@@ -52,6 +52,8 @@ struct gale_loader {
 	const struct gale_config_warning **warnings_end;
 	u32 warning_count;
 	struct gale_vector listens, trusted_proxies, groups;
+	struct gale_vector sites, purgers;
+	size_t scope_bytes;
 	struct gale_trie group_names, health_names, listener_names, pages;
 	struct gale_trie block_actions;
 	struct gale_trie destinations; /* vhosts and chains, by name */

@@ -6,6 +6,7 @@
 #include "fw/control/blocks.h"
 #include "fw/control/control.h"
 #include "fw/control/procfs.h"
+#include "fw/control/purge.h"
 #include "fw/net/budget.h"
 #include "fw/proxy/client.h"
 #include "fw/upstream/link.h"
@@ -139,6 +140,7 @@ int gale_procfs_init(void)
 	servers = root ? proc_mkdir("servers", root) : NULL;
 	if (servers && proc_create_single("perfstat", 0444, root, show_perfstat) &&
 	    proc_create("blocks", 0600, root, &gale_blocks_file) &&
+	    proc_create("purge", 0600, root, &gale_purge_ops) &&
 	    proc_create_single("error", 0400, root, show_error))
 		return 0;
 	proc_remove(root);

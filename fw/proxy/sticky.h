@@ -14,4 +14,13 @@ struct gale_server *gale_sticky_server(struct gale_exchange *exchange, struct ga
 /* Adds the line to the response. Fails for want of memory. */
 bool gale_sticky_set_cookie(struct gale_exchange *exchange);
 
+/* For when one exchange fetches in the place of another: to takes on what from knows of pins. */
+static inline void gale_sticky_pass_on(struct gale_exchange *to, const struct gale_exchange *from)
+{
+	if (!(from->watch & GALE_WATCH_PINS))
+		return;
+	to->watch |= from->watch & (GALE_WATCH_PINS | GALE_WATCH_NEW_PIN | GALE_WATCH_COOKIE);
+	to->watched.session = from->watched.session;
+}
+
 #endif

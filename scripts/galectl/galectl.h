@@ -23,5 +23,6 @@ int galectl_route(int argc, char **argv);
 int galectl_blocks(int argc, char **argv);
 int galectl_block(int argc, char **argv);
 int galectl_unblock(int argc, char **argv);
+int galectl_purge(int argc, char **argv);
 
 #endif

@@ -89,6 +89,11 @@ TEST(the_examples_of_the_protection_page_load)
 	load_examples("docs/protection.md");
 }
 
+TEST(the_examples_of_the_cache_page_load)
+{
+	load_examples("docs/cache.md");
+}
+
 TEST(the_examples_of_the_migration_page_load)
 {
 	load_examples("docs/migration.md");

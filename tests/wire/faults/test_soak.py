@@ -37,6 +37,8 @@ SETTINGS = (
         " grace=1h; http_uri_len 8k; http_body_len 1g; http_resp_code_block 5* 100000 1s; }",
     ),
     ("", "sticky { sticky_sessions allow_failover; }", "http_nctl_brange 0x21-0xff;"),
+    ("cache 1;", "cache 2;", "cache 1; cache_max_object 50k;", "cache 0;"),
+    ("cache_size 1m; cache_purge; cache_purge_acl 192.0.2.0/24;",),
     ("grace_shutdown_time 0;", "grace_shutdown_time 500ms;"),
 )
 POOLS = ("", "", "conns_n=1", "conns_n=4", "max_conns=3", "conns_n=2 max_conns=3")
@@ -138,7 +140,7 @@ def test_soak(gale, guest, new_origin):
     soak = Soak(gale, [traffic.serve(new_origin()) for _ in range(3)])
     soak.load()
     done = Counter()
-    kinds = clients.ALL + clients.secured(dict.fromkeys(clients.ALL))
+    kinds = clients.ALL + clients.CACHING + clients.secured(dict.fromkeys(clients.ALL))
     with Traffic(kinds, tricks=servers.TRICKS, seed=SEED) as load:
         for disturbance in schedule(random.Random(SEED)):
             done[disturbance.__name__] += 1
