@@ -61,8 +61,12 @@ bench:
 
 # It also needs node and npm.
 .PHONY: conformance
-conformance:
+conformance: build/h2spec
+	$(LAB) test -s tests/wire/http2/conformance.py
 	$(LAB) conformance
+
+build/h2spec: tests/wire/http2/h2spec/go.mod | setup
+	cd $(<D) && go build -mod=mod -o $(CURDIR)/$@ github.com/summerwind/h2spec/cmd/h2spec
 
 sources = $$(git ls-files --cached --others --exclude-standard $(1))
 

@@ -7,6 +7,7 @@
 #include "fw/control/procfs.h"
 #include "fw/control/sysctl.h"
 #include "fw/guard/state.h"
+#include "fw/http/hpack.h"
 #include "fw/net/budget.h"
 #include "fw/net/socket.h"
 #include "fw/proxy/roster.h"
@@ -56,6 +57,7 @@ static int __init gale_init(void)
 	if (error)
 		return error;
 	gale_fpu_init(avx2);
+	gale_hpack_setup();
 	error = gale_loops_create();
 	if (error)
 		goto clients;

@@ -153,6 +153,31 @@ void gale_chain_compact(struct gale_store *store, struct gale_chain *chain)
 	*chain = dense;
 }
 
+u32 gale_chain_tighten(struct gale_store *store, struct gale_chain *chain)
+{
+	if (likely(chain->pinned <= 4 * (chain->bytes / PAGE_SIZE) + 32))
+		return 0;
+	gale_chain_compact(store, chain);
+	return chain->bytes;
+}
+
+bool gale_chain_take(struct gale_store *store, struct gale_chain *to, struct gale_chain *from,
+		     u32 bytes)
+{
+	struct gale_pen pen;
+
+	if (bytes == from->bytes) {
+		gale_chain_move(store, to, from);
+		return true;
+	}
+	gale_pen_open(&pen, store);
+	gale_pen_quote_chain(&pen, from, bytes);
+	if (!gale_pen_close(&pen, to))
+		return false;
+	gale_chain_drop(store, from, bytes);
+	return true;
+}
+
 static __always_inline bool share_written(struct gale_pen *pen, struct gale_chain *to)
 {
 	struct gale_store *store = pen->store;
@@ -203,6 +228,21 @@ void gale_pen_move(struct gale_pen *pen, struct gale_chain *from)
 {
 	lift(pen);
 	gale_chain_move(pen->store, &pen->chain, from);
+}
+
+void gale_pen_quote_chain(struct gale_pen *pen, const struct gale_chain *from, u32 bytes)
+{
+	for (const struct gale_block *block = from->first; bytes; block = block->next) {
+		for (u32 index = block->first; index < block->end && bytes; index++) {
+			const struct bio_vec *slice = &block->slices[index];
+			u32 length = min(slice->bv_len, bytes);
+
+			gale_pen_quote(pen, slice->bv_page,
+				       (u8 *)page_address(slice->bv_page) + slice->bv_offset,
+				       length);
+			bytes -= length;
+		}
+	}
 }
 
 void gale_pen_print(struct gale_pen *pen, const char *format, ...)

@@ -39,6 +39,12 @@ void gale_chain_drop(struct gale_store *store, struct gale_chain *chain, u32 byt
 /* Copies the bytes into pages that they fill. A failure changes nothing. */
 void gale_chain_compact(struct gale_store *store, struct gale_chain *chain);
 
+/* The same if it pins far more than it holds. Returns the bytes that it has copied. */
+u32 gale_chain_tighten(struct gale_store *store, struct gale_chain *chain);
+/* Moves the first bytes of from behind to. A failure changes nothing. */
+bool gale_chain_take(struct gale_store *store, struct gale_chain *to, struct gale_chain *from,
+		     u32 bytes);
+
 /* Moves all of from behind to. It cannot fail. */
 static inline void gale_chain_move(struct gale_store *store, struct gale_chain *to,
 				   struct gale_chain *from)
@@ -78,6 +84,8 @@ static inline void gale_pen_open(struct gale_pen *pen, struct gale_store *store)
 void gale_pen_write_across(struct gale_pen *pen, const void *data, u32 length);
 void gale_pen_share(struct gale_pen *pen, struct page *page, const u8 *data, u32 length);
 void gale_pen_move(struct gale_pen *pen, struct gale_chain *from);
+/* Quotes the first bytes of a chain, which keeps them. */
+void gale_pen_quote_chain(struct gale_pen *pen, const struct gale_chain *from, u32 bytes);
 /* Up to 127 bytes. */
 __printf(2, 3) void gale_pen_print(struct gale_pen *pen, const char *format, ...);
 /* Appends the whole message to a chain, or nothing. */

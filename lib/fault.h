@@ -11,6 +11,7 @@
 	X(LINES, lines) X(EXCHANGE, exchange) X(ATTEMPT, attempt) X(ACCEPT, accept) X(CLIENT, client) \
 	X(LINK, link) X(SOCKET, socket) X(SEND, send) X(CACHE, cache) \
 	X(TLS, tls) X(CIPHER, cipher) \
+	X(SESSION, session) X(STREAM, stream) \
 	X(CONFIG, config) X(CONTROL, control) \
 	X(FPU, fpu) X(RING, ring) X(OWNED, owned)
 

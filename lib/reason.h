@@ -77,6 +77,22 @@
 	X(CLIENT_RESET, client_reset, 0, "the client's connection broke during an exchange") \
 	X(URGENT_DATA, urgent_data, 0, "the client sent TCP urgent data") \
 	X(CLIENT_STALLED, client_stalled, 503, "a stalled client held a connection that others waited for") \
+	X(HTTP2_PREFACE, http2_preface, 400, "the HTTP/2 preface or its SETTINGS are missing") \
+	X(HTTP2_BAD_FRAME, http2_bad_frame, 400, "an HTTP/2 frame is malformed or out of place") \
+	X(HTTP2_FRAME_SIZE, http2_frame_size, 400, "an HTTP/2 frame has a wrong size") \
+	X(HTTP2_BAD_SETTING, http2_bad_setting, 400, "an HTTP/2 setting is out of range") \
+	X(HTTP2_FLOW_CONTROL, http2_flow_control, 400, "an HTTP/2 window is overrun or too large") \
+	X(HTTP2_BAD_STREAM, http2_bad_stream, 400, "a frame names a stream that the client may not use") \
+	X(HTTP2_STREAM_CLOSED, http2_stream_closed, 400, "a frame came for a stream that had ended") \
+	X(HTTP2_COMPRESSION, http2_compression, 400, "a header block is not valid HPACK") \
+	X(HTTP2_HEADER_BOMB, http2_header_bomb, 431, "a header block is far over http_max_header_list_size") \
+	X(HTTP2_FLOOD, http2_flood, 400, "too many frames move no request forward") \
+	X(HTTP2_PSEUDO_HEADER, http2_pseudo_header, 400, "a pseudo-header is missing, unknown, repeated or late") \
+	X(HTTP2_HOP_FIELD, http2_hop_field, 400, "an HTTP/2 request has a connection-specific header") \
+	X(HTTP2_BODY_LENGTH, http2_body_length, 400, "the body does not match content-length") \
+	X(HTTP2_REFUSED, http2_refused, 503, "the client is at max_concurrent_streams") \
+	X(HTTP2_CANCELLED, http2_cancelled, 0, "the client reset a stream before its response had ended") \
+	X(HTTP2_NO_SWITCH, http2_no_switch, 502, "the server answered a WebSocket handshake with 2xx") \
 	X(BAD_STATUS, bad_status_line, 502, "the status line is malformed") \
 	X(BAD_RESPONSE, bad_response, 502, "the server's response is malformed") \
 	X(BAD_UPGRADE, bad_upgrade, 502, "the server switched protocols unasked") \

@@ -113,6 +113,7 @@ struct gale_config {
 	u32 keepalive_timeout, header_timeout, body_timeout, send_timeout, ws_timeout;
 	u32 grace_shutdown_time;
 	u32 max_head_size, max_fields;
+	u32 max_concurrent_streams;
 	u64 memory_limit; /* 0: a quarter of RAM */
 	struct gale_cidr_set trusted_proxies;
 	const char *client_ip_header; /* in lower case; NULL: X-Forwarded-For */

@@ -65,7 +65,7 @@ const struct gale_directive gale_directives[] = {
 	{ "include", TAKES("PATH", 1, 1, NULL), .scopes = GALE_ANYWHERE, .repeats = true,
 	  .help = "Reads another file in this place." },
 
-	{ "listen", TAKES("[ADDR:]PORT [proto=http|https] [proxy_protocol] [name=NAME]", 1, ANY,
+	{ "listen", TAKES("[ADDR:]PORT [proto=http|https|h2|h2c] [proxy_protocol] [name=NAME]", 1, ANY,
 			  gale_parse_listen),
 	  .scopes = GALE_IN_TOP, .repeats = true, .preset = "80",
 	  .help = "Accepts clients. A bare port is every IPv4 and IPv6 address." },
@@ -84,6 +84,8 @@ const struct gale_directive gale_directives[] = {
 	  .help = "The largest head. Past it a request gets 414 or 431, and a response 502." },
 	{ "http_header_cnt", NUMBER(1, GALE_MAX_FIELDS), CONFIG(max_fields), .preset = "256",
 	  .help = "The most headers in a head. Past it a request gets 431, and a response 502." },
+	{ "max_concurrent_streams", NUMBER(1, 1024), CONFIG(max_concurrent_streams), .preset = "100",
+	  .help = "The most requests in flight on one HTTP/2 connection." },
 	{ "trusted_proxies", TAKES("CIDR...", 1, ANY, gale_parse_trusted_proxies),
 	  .scopes = GALE_IN_TOP, .repeats = true,
 	  .help = "Peers whose forwarding headers are believed, kept and extended." },

@@ -10,6 +10,7 @@
 #define HOUR (60U * 60 * 1000)
 #define TICKET_LIFETIME (2 * HOUR)
 #define LONGEST_TICKET_LIFETIME (7 * 24 * HOUR) /* RFC 8446 allows no more */
+#define BOTH_VERSIONS (BIT(GALE_PROTOCOL_HTTP1) | BIT(GALE_PROTOCOL_HTTP2))
 
 static const struct {
 	const char *name;
@@ -18,6 +19,10 @@ static const struct {
 } protos[] = {
 	{ "http", false, BIT(GALE_PROTOCOL_HTTP1) },
 	{ "https", true, BIT(GALE_PROTOCOL_HTTP1) },
+	{ "h2", true, BOTH_VERSIONS },
+	{ "h2,https", true, BOTH_VERSIONS },
+	{ "https,h2", true, BOTH_VERSIONS },
+	{ "h2c", false, BOTH_VERSIONS },
 };
 
 bool gale_read_proto(struct gale_loader *loader, const struct gale_word *word,
@@ -31,7 +36,7 @@ bool gale_read_proto(struct gale_loader *loader, const struct gale_word *word,
 		}
 	}
 	return gale_refuse(loader, &word->place,
-			   "proto " GALE_QUOTED " is not supported; write http or https",
+			   "proto " GALE_QUOTED " is not supported; write http, https, h2 or h2c",
 			   word->text);
 }
 

@@ -84,6 +84,8 @@ enum gale_framing {
 #define GALE_HEAD_SLOPPY BIT(6)
 /* The request's TE lists "trailers". */
 #define GALE_HEAD_TE_TRAILERS BIT(7)
+/* The request came over HTTP/2, and this text was made from its fields. */
+#define GALE_HEAD_HTTP_2 BIT(8)
 
 struct gale_head {
 	const u8 *data;

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/http/writer.h"
 
-#define HOP_BY_HOP                                                                      \
-	(BIT(GALE_FIELD_CONNECTION) | BIT(GALE_FIELD_KEEP_ALIVE) | BIT(GALE_FIELD_TE) | \
-	 BIT(GALE_FIELD_TRANSFER_ENCODING) | BIT(GALE_FIELD_HOP))
-
 static bool is_white(u8 byte)
 {
 	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
@@ -83,7 +79,7 @@ static noinline void write_request_line(struct gale_pen *pen, const struct gale_
 void gale_write_request(struct gale_pen *pen, const struct gale_head *head, struct page *page,
 			const struct gale_request_edits *edits)
 {
-	u32 from = head->method_name.offset, drop = edits->drop | HOP_BY_HOP;
+	u32 from = head->method_name.offset, drop = edits->drop | GALE_HOP_BY_HOP;
 
 	if (!(head->flags & GALE_HEAD_UPGRADE))
 		drop |= BIT(GALE_FIELD_UPGRADE);
@@ -108,10 +104,9 @@ void gale_write_request(struct gale_pen *pen, const struct gale_head *head, stru
 void gale_write_response(struct gale_pen *pen, const struct gale_head *head, struct page *page,
 			 bool chunked)
 {
-	bool lengthless =
-		head->status < 200 || head->status == 204 || head->framing == GALE_BODY_CHUNKED;
+	bool lengthless = gale_response_is_lengthless(head);
 	bool doubled = head->repeated & BIT(GALE_FIELD_CONTENT_LENGTH);
-	u32 drop = HOP_BY_HOP, from = 0;
+	u32 drop = GALE_HOP_BY_HOP, from = 0;
 
 	if (head->status != 101 && head->status != 426)
 		drop |= BIT(GALE_FIELD_UPGRADE);
@@ -135,10 +130,12 @@ void gale_write_response(struct gale_pen *pen, const struct gale_head *head, str
 void gale_write_via(struct gale_pen *pen, const struct gale_head *head, const char *name,
 		    u32 length)
 {
-	if (unlikely(head->flags & GALE_HEAD_HTTP_1_0))
-		gale_pen_literal(pen, "Via: 1.0 ");
-	else
+	if (likely(!(head->flags & (GALE_HEAD_HTTP_1_0 | GALE_HEAD_HTTP_2))))
 		gale_pen_literal(pen, "Via: 1.1 ");
+	else if (head->flags & GALE_HEAD_HTTP_2)
+		gale_pen_literal(pen, "Via: 2.0 ");
+	else
+		gale_pen_literal(pen, "Via: 1.0 ");
 	gale_pen_write(pen, name, length);
 	gale_pen_literal(pen, "\r\n");
 }

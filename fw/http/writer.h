@@ -9,6 +9,10 @@
 #include "fw/http/head.h"
 #include "lib/chain.h"
 
+#define GALE_HOP_BY_HOP                                                                 \
+	(BIT(GALE_FIELD_CONNECTION) | BIT(GALE_FIELD_KEEP_ALIVE) | BIT(GALE_FIELD_TE) | \
+	 BIT(GALE_FIELD_TRANSFER_ENCODING) | BIT(GALE_FIELD_HOP))
+
 struct gale_request_edits {
 	u32 drop; /* a BIT(id) for each field to leave out, besides those that end at this hop */
 	u32 target_length;
@@ -31,6 +35,12 @@ void gale_write_via(struct gale_pen *pen, const struct gale_head *head, const ch
 void gale_write_chunk(struct gale_pen *pen, struct gale_chain *data);
 /* trailer may be NULL. */
 void gale_write_last_chunk(struct gale_pen *pen, const struct gale_head *trailer);
+
+/* Whether its Content-Length, if it has one, must not go on. */
+static inline bool gale_response_is_lengthless(const struct gale_head *head)
+{
+	return head->status < 200 || head->status == 204 || head->framing == GALE_BODY_CHUNKED;
+}
 
 static inline void gale_write_span(struct gale_pen *pen, const struct gale_head *head,
 				   struct gale_span span)

@@ -77,6 +77,16 @@ static void note_acknowledged(struct gale_conn *conn)
 	conn->progress = conn->task.loop->now;
 }
 
+static noinline void fit(struct gale_conn *conn)
+{
+	struct tcp_sock *tp = tcp_sk(conn->sk);
+
+	gale_budget_fit(conn->sk);
+	conn->fitted = tp->notsent_lowat;
+	if (conn->most_unsent)
+		WRITE_ONCE(tp->notsent_lowat, min_t(u32, conn->fitted, conn->most_unsent));
+}
+
 bool gale_conn_lock(struct gale_conn *conn)
 {
 	struct sock *sk = conn->sk;
@@ -90,8 +100,8 @@ bool gale_conn_lock(struct gale_conn *conn)
 		run_soon(conn);
 		return false;
 	}
-	if (unlikely(tcp_sk(sk)->notsent_lowat != gale_window()))
-		gale_budget_fit(sk);
+	if (unlikely(conn->fitted != gale_window()))
+		fit(conn);
 	note_acknowledged(conn);
 	return true;
 }

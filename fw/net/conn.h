@@ -32,6 +32,8 @@ struct gale_conn {
 	u32 unacked; /* bytes that the socket still holds */
 	u32 pinned; /* the memory that they pin */
 	u32 charged; /* for the socket's queues */
+	u32 fitted; /* the gale_window() that they follow */
+	u16 most_unsent; /* 0: a whole window */
 	u16 segment_size; /* TCP's own guess at the peer's, while the reader has replaced that */
 
 	/* As of the last time that the socket was locked. */
@@ -83,6 +85,13 @@ void gale_conn_close(struct gale_conn *conn, bool reset);
 bool gale_conn_has_advanced(const struct gale_conn *conn);
 /* Whether bytes wait for the peer to open its window. */
 bool gale_conn_is_choked(const struct gale_conn *conn);
+
+/* TCP takes no more while it holds about this much that it has yet to send. */
+static inline void gale_conn_limit_unsent(struct gale_conn *conn, u16 bytes)
+{
+	conn->most_unsent = bytes;
+	conn->fitted = 0;
+}
 
 static inline bool gale_conn_has_output(const struct gale_conn *conn)
 {

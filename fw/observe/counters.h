@@ -45,6 +45,8 @@
 	X(CACHE_OBJECTS, "Cache objects") \
 	X(CACHE_BYTES, "Cache bytes") \
 	X(CACHE_FILLS, "Cache fills active") \
+	X(HTTP2_ACTIVE, "HTTP/2 connections active") \
+	X(HTTP2_STREAMS, "HTTP/2 streams opened") \
 	X(RING_MESSAGES, "Ring messages") \
 	X(RING_FULL, "Ring full") \
 	X(INTERRUPTS, "Cross-CPU interrupts") \

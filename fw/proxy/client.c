@@ -8,6 +8,7 @@
 #include "fw/proxy/exchange.h"
 #include "fw/proxy/guard.h"
 #include "fw/proxy/http1.h"
+#include "fw/proxy/http2.h"
 #include "fw/proxy/preamble.h"
 #include "fw/proxy/roster.h"
 #include "tls/tls.h"
@@ -18,7 +19,6 @@
 #define LINGER_EXPELLED MSEC_PER_SEC
 /* When Gale stops, a request may be on its way on a connection that looks idle. */
 #define DRAIN_IDLE (2 * MSEC_PER_SEC)
-#define LONGEST_HOLD_BACK (10 * MSEC_PER_SEC)
 
 static struct kmem_cache *clients;
 
@@ -47,6 +47,10 @@ void gale_client_drop(struct gale_client *client)
 		     client->conn.unacked > client->conn.shut;
 
 	end_exchange(client);
+	if (client->session) {
+		reset |= client->phase == GALE_CLIENT_WAITING;
+		gale_http2_release(client);
+	}
 	if (client->kept)
 		gale_attempt_release(client->kept);
 	if (client->counted)
@@ -117,7 +121,7 @@ static bool follow_exchange(struct gale_client *client)
 }
 
 /* The last of the memory is for clients that have been served before, or have begun a head. */
-static bool is_held_back(const struct gale_client *client)
+bool gale_client_is_held_back(const struct gale_client *client)
 {
 	enum gale_pressure level = gale_pressure();
 
@@ -135,19 +139,11 @@ static bool takes_input(const struct gale_client *client)
 	return client->phase == GALE_CLIENT_CLOSING;
 }
 
-static bool has_passed(struct gale_client *client, u64 deadline)
-{
-	if (unlikely(gale_client_loop(client)->now >= deadline))
-		return true;
-	gale_task_run_by(&client->conn.task, deadline);
-	return false;
-}
-
 /* Returns false if the client is gone. */
 static noinline bool seek_admission(struct gale_client *client)
 {
 	client->held_back_since = client->held_back_since ?: gale_client_loop(client)->now;
-	if (!has_passed(client, client->held_back_since + LONGEST_HOLD_BACK))
+	if (!gale_client_has_passed(client, client->held_back_since + GALE_LONGEST_HOLD_BACK))
 		return gale_roster_hold_back(client);
 	fail_for(client, GALE_MEMORY_LIMIT);
 	return true;
@@ -156,7 +152,8 @@ static noinline bool seek_admission(struct gale_client *client)
 static bool drain_is_over(struct gale_client *client)
 {
 	return unlikely(gale_service() == GALE_DRAINING) &&
-	       has_passed(client, max(client->began, gale_service_since()) + DRAIN_IDLE);
+	       gale_client_has_passed(client,
+				      max(client->began, gale_service_since()) + DRAIN_IDLE);
 }
 
 static void await_request(struct gale_client *client, const struct gale_config *config)
@@ -164,15 +161,15 @@ static void await_request(struct gale_client *client, const struct gale_config *
 	u64 idle_since = max(client->began, client->conn.progress);
 
 	if (unlikely(client->intake.gather) && gale_intake_has_begun(&client->intake)) {
-		if (has_passed(client, client->began + config->header_timeout))
+		if (gale_client_has_passed(client, client->began + config->header_timeout))
 			fail_for(client, GALE_HEADER_TIMEOUT);
 	} else if (!gale_conn_is_sending(&client->conn) && !client->conn.unread) {
 		u32 timeout = client->is_new ? config->header_timeout : config->keepalive_timeout;
 
-		if (has_passed(client, idle_since + timeout) || drain_is_over(client))
+		if (gale_client_has_passed(client, idle_since + timeout) || drain_is_over(client))
 			gale_client_drop(client);
 	} else {
-		has_passed(client, idle_since + config->keepalive_timeout);
+		gale_client_has_passed(client, idle_since + config->keepalive_timeout);
 	}
 }
 
@@ -181,7 +178,7 @@ static void await_close(struct gale_client *client)
 	struct gale_conn *conn = &client->conn;
 	u64 from = max(client->began, conn->progress);
 
-	if (client->expelled && has_passed(client, client->began + LINGER_EXPELLED)) {
+	if (client->expelled && gale_client_has_passed(client, client->began + LINGER_EXPELLED)) {
 		gale_client_drop(client);
 		return;
 	}
@@ -194,7 +191,8 @@ static void await_close(struct gale_client *client)
 		return;
 	}
 	if (client->cut || (conn->eof && !conn->unread) || drain_is_over(client) ||
-	    has_passed(client, min(max(from, client->since) + LINGER_IDLE, from + LINGER_TOTAL)))
+	    gale_client_has_passed(
+		    client, min(max(from, client->since) + LINGER_IDLE, from + LINGER_TOTAL)))
 		gale_client_drop(client);
 }
 
@@ -206,11 +204,12 @@ static void await_exchange(struct gale_client *client, const struct gale_config 
 		return;
 	gale_task_run_by(&client->conn.task, exchange->deadline);
 	if (unlikely(client->tunnel)) {
-		if (has_passed(client, max3(client->began, client->since, client->conn.progress) +
-					       config->ws_timeout))
+		if (gale_client_has_passed(
+			    client, max3(client->began, client->since, client->conn.progress) +
+					    config->ws_timeout))
 			fail_for(client, GALE_TUNNEL_TIMEOUT);
 	} else if (unlikely(client->phase == GALE_CLIENT_BODY) && client->since) {
-		if (has_passed(client, client->since + config->body_timeout))
+		if (gale_client_has_passed(client, client->since + config->body_timeout))
 			fail_for(client, GALE_BODY_TIMEOUT);
 	}
 }
@@ -229,7 +228,7 @@ static bool invite_input(struct gale_client *client)
 	}
 	if (likely(!conn->unread && !conn->eof) || !takes)
 		return true;
-	if (client->phase == GALE_CLIENT_HEAD && conn->unread && is_held_back(client))
+	if (client->phase == GALE_CLIENT_HEAD && conn->unread && gale_client_is_held_back(client))
 		return seek_admission(client);
 	if (conn->unread || client->phase != GALE_CLIENT_CLOSING)
 		gale_task_schedule(&conn->task);
@@ -248,8 +247,8 @@ static noinline bool keeps_pace(struct gale_client *client, const struct gale_co
 {
 	bool stalls_output = gale_conn_has_output(&client->conn);
 
-	if (client->tunnel ||
-	    gale_guard_keeps_pace(client, config, stalls_output || owes_input(client)))
+	if (client->tunnel || gale_guard_keeps_pace(client, config, client->exchange,
+						    stalls_output || owes_input(client)))
 		return true;
 	if (stalls_output)
 		drop_for(client, GALE_TOO_SLOW);
@@ -282,10 +281,7 @@ static void settle(struct gale_client *client)
 	if (client->exchange && !follow_exchange(client))
 		return;
 	config = config_of(client);
-	/* Until it has had its turn among the writes, output says nothing about the client. */
-	if ((conn->unacked || conn->blocked) && !conn->broken &&
-	    has_passed(client, max(conn->progress, conn->unacked ? 0 : client->began) +
-				       config->send_timeout)) {
+	if (gale_client_send_timed_out(client, config)) {
 		drop_for(client, GALE_SEND_TIMEOUT);
 		return;
 	}
@@ -307,7 +303,7 @@ static noinline enum gale_reason read_head_sparingly(struct gale_client *client,
 {
 	enum gale_reason reason;
 
-	if (reader->available && is_held_back(client))
+	if (reader->available && gale_client_is_held_back(client))
 		return GALE_OK;
 	reason = gale_http1_read_head(client, reader, gale_generation_now());
 	if (client->exchange)
@@ -373,7 +369,32 @@ static bool has_given_up(struct gale_client *client)
 
 static bool is_overdue(struct gale_client *client)
 {
-	return has_passed(client, client->began + config_of(client)->header_timeout);
+	return gale_client_has_passed(client, client->began + config_of(client)->header_timeout);
+}
+
+static void begin_http(struct gale_client *client, bool is_http2)
+{
+	if (!is_http2)
+		go_on_with(&client->conn.task, client_run);
+	else if (!gale_http2_start(client))
+		drop_for(client, GALE_NO_MEMORY);
+}
+
+/* On a clear connection that may carry either version, the first bytes tell which. */
+static void sniff_run(struct gale_task *task)
+{
+	struct gale_client *client = container_of(task, struct gale_client, conn.task);
+	struct gale_reader reader;
+	int is_http2;
+
+	if (!gale_reader_open(&reader, &client->conn))
+		return;
+	is_http2 = gale_http2_sniff(&reader);
+	gale_reader_close(&reader, GALE_ACK_WITH_REPLY);
+	if (is_http2 != GALE_PARSE_MORE)
+		begin_http(client, is_http2);
+	else if (client->conn.broken || has_given_up(client) || is_overdue(client))
+		gale_client_drop(client);
 }
 
 static void handshake_run(struct gale_task *task)
@@ -386,7 +407,8 @@ static void handshake_run(struct gale_task *task)
 	gale_reader_close(&reader, GALE_ACK_PER_READ);
 	if (gale_tls_outcome(&client->conn)) {
 		gale_client_enter(client, GALE_CLIENT_HEAD);
-		go_on_with(task, client_run);
+		begin_http(client,
+			   gale_tls_outcome(&client->conn)->protocol == GALE_PROTOCOL_HTTP2);
 	} else if (client->conn.broken) {
 		settle(client);
 	} else if (has_given_up(client)) {
@@ -426,7 +448,8 @@ static void begin_protocol(struct gale_client *client)
 {
 	const struct gale_generation *generation = gale_generation_now();
 	const struct gale_config *config = generation->config;
-	bool tls = gale_client_listener(client, generation)->tls;
+	const struct gale_listen_config *listener = gale_client_listener(client, generation);
+	bool tls = listener->tls, sniffs = listener->protocols & BIT(GALE_PROTOCOL_HTTP2);
 	enum gale_reason reason = GALE_OK;
 	u64 wait;
 
@@ -445,7 +468,10 @@ static void begin_protocol(struct gale_client *client)
 		if (client->exchange)
 			gale_answer_retry_after(client->exchange, wait);
 	}
-	go_on_with(&client->conn.task, tls ? hello_run : client_run);
+	if (tls)
+		go_on_with(&client->conn.task, hello_run);
+	else
+		go_on_with(&client->conn.task, sniffs && !reason ? sniff_run : client_run);
 }
 
 static void preamble_run(struct gale_task *task)
@@ -488,7 +514,7 @@ static void client_written(struct gale_conn *conn)
 	settle(client);
 }
 
-static void client_free(struct gale_conn *conn)
+void gale_client_free(struct gale_conn *conn)
 {
 	kmem_cache_free(clients, container_of(conn, struct gale_client, conn));
 	gale_budget_charge(-(long)kmem_cache_size(clients));
@@ -497,10 +523,18 @@ static void client_free(struct gale_conn *conn)
 
 static const struct gale_conn_ops client_ops = {
 	.written = client_written,
-	.free = client_free,
+	.free = gale_client_free,
 	.rx_bytes = GALE_COUNT_CLIENT_RX_BYTES,
 	.tx_bytes = GALE_COUNT_CLIENT_TX_BYTES,
 };
+
+void gale_client_wind_up(struct gale_client *client)
+{
+	client->conn.ops = &client_ops;
+	client->conn.task.run = client_run;
+	gale_client_enter(client, GALE_CLIENT_CLOSING);
+	gale_conn_flush(&client->conn);
+}
 
 void gale_client_adopt(struct socket *socket)
 {

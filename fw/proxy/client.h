@@ -7,6 +7,8 @@
 #include "fw/net/intake.h"
 #include "fw/proxy/generation.h"
 
+#define GALE_LONGEST_HOLD_BACK (10 * MSEC_PER_SEC)
+
 enum gale_client_phase {
 	GALE_CLIENT_HEAD, /* it has no exchange */
 	GALE_CLIENT_BODY, /* or the client's side of a tunnel */
@@ -19,6 +21,7 @@ struct gale_client {
 	struct gale_conn conn;
 	struct gale_intake intake;
 	struct gale_exchange *exchange;
+	struct gale_http2 *session; /* HTTP/2, whose streams have the exchanges; or NULL */
 	struct gale_attempt *kept; /* a server connection that is this client's alone */
 	u64 kept_at;
 	u64 began; /* the phase, or the exchange */
@@ -53,6 +56,11 @@ void gale_client_adopt(struct socket *socket);
 /* Closes at once. Unless the client has all that it was due, that is a reset. */
 void gale_client_drop(struct gale_client *client);
 void gale_client_enter(struct gale_client *client, enum gale_client_phase phase);
+/* Whether memory is too short for it to begin an exchange. */
+bool gale_client_is_held_back(const struct gale_client *client);
+/* Takes the connection back from HTTP/2, to send what is left and close it in order. */
+void gale_client_wind_up(struct gale_client *client);
+void gale_client_free(struct gale_conn *conn);
 
 /* If a reload has removed it, the current request becomes the client's last. */
 static inline const struct gale_listen_config *
@@ -71,6 +79,27 @@ gale_client_listener(struct gale_client *client, const struct gale_generation *g
 static inline struct gale_loop *gale_client_loop(const struct gale_client *client)
 {
 	return client->conn.task.loop;
+}
+
+/* If it has not, the client runs again by then. */
+static inline bool gale_client_has_passed(struct gale_client *client, u64 deadline)
+{
+	if (unlikely(gale_client_loop(client)->now >= deadline))
+		return true;
+	gale_task_run_by(&client->conn.task, deadline);
+	return false;
+}
+
+/* Until it has had its turn among the writes, output says nothing about the client. */
+static inline bool gale_client_send_timed_out(struct gale_client *client,
+					      const struct gale_config *config)
+{
+	const struct gale_conn *conn = &client->conn;
+
+	return (conn->unacked || conn->blocked) && !conn->broken &&
+	       gale_client_has_passed(client,
+				      max(conn->progress, conn->unacked ? 0 : client->began) +
+					      config->send_timeout);
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include "fw/observe/log.h"
 #include "fw/proxy/answer.h"
 #include "fw/proxy/cache_stage.h"
+#include "fw/proxy/cache_ticket.h"
 #include "fw/proxy/dispatch.h"
 #include "fw/proxy/edits.h"
 #include "fw/proxy/forward.h"
@@ -178,8 +179,7 @@ static bool keep(struct gale_exchange *exchange, const struct gale_chain *data)
 	}
 	if (!gale_chain_clone(store, request, data))
 		return false;
-	if (request->pinned > 4 * (request->bytes / PAGE_SIZE) + 32)
-		gale_chain_compact(store, request);
+	gale_chain_tighten(store, request);
 	return true;
 }
 
@@ -242,4 +242,13 @@ void gale_exchange_advance(struct gale_exchange *exchange)
 		gale_cache_advance(exchange);
 	if (unlikely(exchange->done && !exchange->responding))
 		gale_answer_send(exchange);
+}
+
+bool gale_exchange_is_at_server(struct gale_exchange *exchange)
+{
+	if (exchange->done || exchange->responding)
+		return false;
+	if (exchange->cache.state == GALE_CACHE_WAITING)
+		return exchange->cache.ticket->leads;
+	return exchange->consumer.attempt && !gale_attempt_is_waiting(exchange->consumer.attempt);
 }

@@ -111,6 +111,9 @@ void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog);
 /* Passes heads, data and the end of a response to the front end. Fails for want of memory. */
 bool gale_exchange_respond(struct gale_exchange *exchange, struct gale_message *message);
 
+/* Whether a server may have the request, and has yet to answer it. */
+bool gale_exchange_is_at_server(struct gale_exchange *exchange);
+
 static inline struct gale_loop *gale_exchange_loop(const struct gale_exchange *exchange)
 {
 	return exchange->choice.loop;

@@ -99,10 +99,10 @@ enum gale_reason gale_guard_unfinished(struct gale_client *client, const struct 
 	return reason ? punish_peer(client, config, reason) : GALE_OK;
 }
 
-bool gale_guard_keeps_pace(struct gale_client *client, const struct gale_config *config, bool waits)
+bool gale_guard_keeps_pace(struct gale_client *client, const struct gale_config *config,
+			   const struct gale_exchange *exchange, bool waits)
 {
-	const struct gale_limits *limits =
-		(client->exchange ? client->exchange->site : &config->top)->limits;
+	const struct gale_limits *limits = (exchange ? exchange->site : &config->top)->limits;
 	struct gale_conn *conn = &client->conn;
 	const struct tcp_sock *tp = tcp_sk(conn->sk);
 	u32 moved = READ_ONCE(tp->bytes_received) + READ_ONCE(tp->bytes_acked);

@@ -22,9 +22,10 @@ enum gale_reason gale_guard_unfinished(struct gale_client *client, const struct 
 /*
  * After each event of a connection, with whether Gale now waits for the client to send or take
  * bytes. False if it has fallen below client_min_rate; else it runs again when it would have.
+ * The limits are those of the exchange, which may be NULL.
  */
 bool gale_guard_keeps_pace(struct gale_client *client, const struct gale_config *config,
-			   bool waits);
+			   const struct gale_exchange *exchange, bool waits);
 
 /* For a routed request. */
 enum gale_reason gale_guard_request(struct gale_exchange *exchange,

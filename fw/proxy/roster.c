@@ -5,6 +5,7 @@
 #include "fw/net/budget.h"
 #include "fw/observe/log.h"
 #include "fw/proxy/exchange.h"
+#include "fw/proxy/http2.h"
 #include "fw/proxy/roster.h"
 
 /* A victim is the largest stalled holder of a sample, so serving requests keeps no ranking. */
@@ -81,6 +82,8 @@ static size_t holding_of(const struct gale_client *client)
 
 	if (client->exchange)
 		pages += client->exchange->request.pinned;
+	else if (client->session)
+		pages += gale_http2_holding(client) / PAGE_SIZE;
 	return 1 + pages * PAGE_SIZE + client->conn.charged + gale_intake_size(&client->intake);
 }
 
@@ -154,8 +157,8 @@ static bool has_stalled(struct gale_client *client, enum gale_pressure level, u6
 static void shed(struct gale_client *client)
 {
 	gale_client_loop(client)->effort++;
-	if (client->exchange || client->intake.gather || client->conn.unread ||
-	    gale_conn_is_sending(&client->conn))
+	if (client->phase == GALE_CLIENT_WAITING || client->exchange || client->intake.gather ||
+	    client->conn.unread || gale_conn_is_sending(&client->conn))
 		gale_report(GALE_MEMORY_LIMIT, "client", &client->peer);
 	else
 		gale_count(GALE_COUNT_IDLE_SHED);

@@ -26,10 +26,16 @@ $(FUZZ_BUILD)/llhttp/%.o: | $(LLHTTP)
 $(FUZZ_BUILD)/tests/fuzz/fuzz_forward.o: | $(LLHTTP)
 $(FUZZ_BUILD)/fuzz_forward: $(addprefix $(FUZZ_BUILD)/llhttp/,api.o http.o llhttp.o)
 
+HPACK_DECODER := $(FUZZ_BUILD)/hpack_decoder
+$(HPACK_DECODER): $(FUZZ_BUILD)/tests/fuzz/hpack_decoder.o $(FUZZ_BUILD)/pure.a
+	@$(FUZZ_CC) -o $@ $^
+
 .PHONY: fuzz fuzz-quick
-fuzz: $(FUZZERS)
+fuzz: $(FUZZERS) | $(HPACK_DECODER)
+	@$(LAB) exec python tests/fuzz/hpack_peer.py $$(($(FUZZ_SECONDS) / 8)) 0 $|
 	@tests/fuzz/run.sh $(FUZZ_SECONDS) 0 $(FUZZ_BUILD)/corpus $^
 
-fuzz-quick: $(FUZZERS)
+fuzz-quick: $(FUZZERS) | $(HPACK_DECODER)
+	@$(LAB) exec python tests/fuzz/hpack_peer.py 8 1 $|
 	@$(RM) -r $(FUZZ_BUILD)/quick
 	@tests/fuzz/run.sh 60 1 $(FUZZ_BUILD)/quick $^

@@ -9,7 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("kit")
 
-from kit import addresses, scale, tls  # noqa: E402
+from kit import addresses, carrier, scale, tls  # noqa: E402
 from kit.origin import Origin  # noqa: E402
 from kit.proxy import Proxy  # noqa: E402
 from lab import build, kernel, programs  # noqa: E402
@@ -20,7 +20,9 @@ from lab.host import LabError  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--kernel", choices=kernel.NAMES, default="6.12")
     parser.addoption("--cpus", type=int, default=2, help="of the guest")
-    parser.addoption("--transport", choices=("tcp", "tls"), default="tcp", help="of the clients")
+    parser.addoption(
+        "--transport", choices=("tcp", "tls", "h2c"), default="tcp", help="of the clients"
+    )
     parser.addoption("--faults", action="store_true", help="DEBUG=1 on a stock kernel too")
     parser.addoption(
         "--leaks", action="store_true", help="kmemleak after each test, not at the end"
@@ -30,7 +32,14 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     scale.debug = config.option.kernel == "debug"
     tls.everywhere = config.option.transport == "tls"
+    carrier.everywhere = config.option.transport == "h2c"
+    config.addinivalue_line("markers", "http1(why): the test has no meaning over HTTP/2")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that fixtures still clean up
+
+
+def pytest_runtest_setup(item):
+    if carrier.everywhere and (marker := item.get_closest_marker("http1")):
+        pytest.skip(*marker.args)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -8,7 +8,7 @@ import pytest
 from kit import faults, scale
 from kit.messages import request
 from kit.scale import eventually
-from kit.traffic import Traffic, clients, expect_health, servers
+from kit.traffic import Traffic, clients, expect_health, servers, streams
 from lab.guest import GuestError
 
 # One connection serves both CPUs, so messages cross the ring.
@@ -17,7 +17,9 @@ DIALING = ("link", "socket")
 RULES = "req_hdr_set X-Asked $host; resp_hdr_set X-Answered $host;"
 
 
-@pytest.mark.parametrize("site", sorted({*faults.RUNNING_SITES} - {*faults.TLS_SITES}))
+@pytest.mark.parametrize(
+    "site", sorted({*faults.RUNNING_SITES} - {*faults.TLS_SITES, *faults.HTTP2_SITES})
+)
 def test_a_failing_site_damages_nothing(gale, checking_origin, site):
     rules = {"lines": RULES, "cache": "cache 1;"}.get(site, "")
     gale.serve(checking_origin, rules, server="conns_n=1" if site in CROSSING else "")
@@ -37,6 +39,24 @@ def test_a_failing_site_damages_nothing(gale, checking_origin, site):
         assert gale.count("Failures no_memory") > 0
     witness = {"fpu": "Parser runs without AVX2", "ring": "Ring full"}.get(site)
     assert not witness or gale.count(witness) > 0
+    expect_health(gale)
+
+
+def test_failing_sites_damage_nothing_over_http2(gale, checking_origin):
+    gale.load(f"listen 80 proto=h2c; server {checking_origin.endpoint};")
+    with Traffic(streams.ALL) as traffic:
+        sites = (*faults.HTTP2_SITES, "page", "block", "lines", "exchange", "send", "owned")
+        for site, period in itertools.product(sites, (3, 7)):
+            goal = faults.times_failed(gale, site) + 3
+            with faults.failing(gale, site, period):
+                eventually(
+                    lambda site=site, goal=goal: (
+                        traffic.check() or faults.times_failed(gale, site) >= goal
+                    ),
+                    f"{site} to fail",
+                )
+        traffic.wait_for_responses()
+    assert gale.count("Failures no_memory") > 0
     expect_health(gale)
 
 

@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 
 from kit import faults, scale, tls, traffic
-from kit.traffic import Traffic, clients, expect_health, servers
+from kit.traffic import Traffic, clients, expect_health, servers, streams
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 0))  # 0: each disturbance once
 SEED = int(os.environ.get("SOAK_SEED", 1))
@@ -39,6 +39,7 @@ SETTINGS = (
     ("", "sticky { sticky_sessions allow_failover; }", "http_nctl_brange 0x21-0xff;"),
     ("cache 1;", "cache 2;", "cache 1; cache_max_object 50k;", "cache 0;"),
     ("cache_size 1m; cache_purge; cache_purge_acl 192.0.2.0/24;",),
+    ("", "max_concurrent_streams 4;"),
     ("grace_shutdown_time 0;", "grace_shutdown_time 500ms;"),
 )
 POOLS = ("", "", "conns_n=1", "conns_n=4", "max_conns=3", "conns_n=2 max_conns=3")
@@ -55,7 +56,7 @@ class Soak:
         lines = [f"server {origin.endpoint} {chance.choice(POOLS)};" for origin in origins]
         # Shorter than a client's patience, so that a client that times out has met a hang.
         lines.append(f"server_wait_timeout {scale.patience() // 4};")
-        lines.append(f"listen 80; listen 443 proto=https; {tls.certificate().directives}")
+        lines.append(f"listen 80 proto=h2c; listen 443 proto=h2; {tls.certificate().directives}")
         return "\n".join([*lines, *map(chance.choice, SETTINGS)])
 
     def load(self):
@@ -141,6 +142,7 @@ def test_soak(gale, guest, new_origin):
     soak.load()
     done = Counter()
     kinds = clients.ALL + clients.CACHING + clients.secured(dict.fromkeys(clients.ALL))
+    kinds += streams.ALL + clients.secured([streams.multiplexing], alpn="h2")
     with Traffic(kinds, tricks=servers.TRICKS, seed=SEED) as load:
         for disturbance in schedule(random.Random(SEED)):
             done[disturbance.__name__] += 1

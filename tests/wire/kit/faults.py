@@ -11,6 +11,7 @@ SITES = re.findall(r"X\([A-Z]+, (\w+)\)", (ROOT / "lib/fault.h").read_text())
 LOAD_SITES = ("config", "control")
 # Gale works around these, so no client may notice them.
 HARMLESS_SITES = ("accept", "send", "fpu", "ring", "owned", "cipher")
+HTTP2_SITES = ("session", "stream")
 TLS_SITES = ("tls", "cipher")
 RUNNING_SITES = [site for site in SITES if site not in LOAD_SITES]
 KERNEL_ALLOCATORS = ("failslab", "fail_page_alloc")

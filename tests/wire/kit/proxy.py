@@ -4,7 +4,7 @@
 import re
 import socket
 
-from kit import tls
+from kit import carrier, tls
 from kit.peer import Peer
 from kit.scale import eventually, patience
 from lab.gale import Module
@@ -28,12 +28,18 @@ class Proxy(Module):
         self.clients = []
 
     def load(self, text, parameters=""):
+        text = carrier.with_h2c(text) if carrier.everywhere else text
         if not tls.everywhere:
             return super().load(text, parameters)
         # A ticket would arrive where a test expects silence.
         lines = f"listen 80 proto=https; {tls.certificate().directives} tls_tickets off;"
         super().load(text.replace("listen 80;", lines), parameters)
         self.start_galed()
+
+    def set_state(self, state):
+        if carrier.everywhere:
+            self.config.write_text(carrier.with_h2c(self.config.read_text()))
+        super().set_state(state)
 
     def serve_tls(self, origin, directives="", *, certificate=None, parameters=""):
         """Like serve(), with TLS on port 443 too, and with galed."""
@@ -52,7 +58,7 @@ class Proxy(Module):
     def connect(self, address=GUEST, port=80, *, source=None, receive_buffer=None):
         """A new client, which is closed at the test's end."""
         connection = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
-        self.clients.append(client := Peer(connection))
+        self.clients.append(client := (carrier.Carrier if carrier.everywhere else Peer)(connection))
         if receive_buffer:
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, receive_buffer)
         if source:

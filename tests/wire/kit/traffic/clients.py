@@ -179,10 +179,10 @@ def purging(visitor, peer):
     time.sleep(0.1)
 
 
-def _over_tls(kind):
+def _over_tls(kind, alpn):
     def client(visitor, peer):
         try:
-            kind(visitor, tls.secure(peer, visitor.chance.choice(_contexts())))
+            kind(visitor, tls.secure(peer, visitor.chance.choice(_contexts(alpn))))
         except ssl.SSLError as error:
             # Gale may give up, but each record that it sends must be sound.
             if isinstance(error, ssl.SSLEOFError) or "INTERNAL_ERROR" in str(error):
@@ -194,14 +194,14 @@ def _over_tls(kind):
 
 
 @functools.cache
-def _contexts():
-    return [tls.client_context(*suite) for suite in tls.SUITES]
+def _contexts(alpn):
+    return [tls.client_context(*suite, alpn=alpn and [alpn]) for suite in tls.SUITES]
 
 
-def secured(kinds):
+def secured(kinds, alpn=None):
     """The same clients, with TLS on port 443."""
-    _contexts()
-    return tuple(map(_over_tls, kinds))
+    _contexts(alpn)
+    return tuple(_over_tls(kind, alpn) for kind in kinds)
 
 
 POLITE = (single, persistent, persistent, pipelining, uploading, halting, ancient, tunnelling)
