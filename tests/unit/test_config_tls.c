@@ -2,7 +2,6 @@
 #include "fw/route/route.h"
 #include "tests/unit/config_files.h"
 
-#define SERVER "server 10.0.0.1:80;\n"
 #define PAIR(name) "tls_certificate " name "; tls_certificate_key " name ";"
 #define HTTPS "listen 443 proto=https;" SERVER
 

@@ -87,9 +87,9 @@ def test_s_client_gets_no_renegotiation_no_early_data_and_no_old_version(site, t
         converse(b"R\n", "no renegotiation")
     with s_client(tmp_path, "-tls1_1", "-cipher", "DEFAULT@SECLEVEL=0") as converse:
         converse(b"", "alert protocol version")
-    with s_client(tmp_path) as converse:
+    with s_client(tmp_path, "-sess_out", tmp_path / "ticket") as converse:
         converse(request(), "200 OK")
-        converse(b"", "Max Early Data: 0")
+    assert "Max Early Data: 0" in run("openssl", "sess_id", "-text", "-in", tmp_path / "ticket")
 
 
 def test_go(site):
