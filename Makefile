@@ -42,6 +42,7 @@ demo:
 
 bench:
 	$(LAB) bench
+	$(LAB) bench-servers
 	$(LAB) bench-routing
 	$(MAKE) bench-native
 

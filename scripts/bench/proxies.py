@@ -82,10 +82,10 @@ def start_nginx(guest: Guest, origin: Nginx, case: Case) -> None:
     guest.start(f"nginx -e stderr -c {guest.scratch}/nginx.conf")
 
 
-def start_haproxy(guest: Guest, origin: Nginx, case: Case) -> None:
+def start_haproxy(guest: Guest, origin: Nginx, case: Case, server: str = "") -> None:
     (guest.scratch / "haproxy.cfg").write_text(f"""
         global
-            maxconn 4096
+            maxconn 8000
             tune.bufsize {1 << 17 if case.large else 1 << 14}
         listen proxy
             bind :80
@@ -96,12 +96,12 @@ def start_haproxy(guest: Guest, origin: Nginx, case: Case) -> None:
             timeout client 1m
             timeout connect 1m
             timeout server 1m
-            server origin {origin.endpoint}
+            server origin {origin.endpoint} {server}
 """)
     guest.start(f"haproxy -f {guest.scratch}/haproxy.cfg")
 
 
-PROXIES = {"gale": start_gale, "nginx": start_nginx, "haproxy": start_haproxy}
+PROXIES: dict[str, Callable[[Guest, Nginx, Case], None]] = {"gale": start_gale, "nginx": start_nginx, "haproxy": start_haproxy}
 
 
 def instructions(guest: Guest) -> float:

@@ -9,7 +9,12 @@ import sys
 from lab import build, demo, kernel
 from lab.host import ROOT, LabError, enter_private_network
 
-PROGRAMS = {"test": "pytest", "bench": "bench.proxies", "bench-routing": "bench.routing"}
+PROGRAMS = {
+    "test": "pytest",
+    "bench": "bench.proxies",
+    "bench-servers": "bench.servers",
+    "bench-routing": "bench.routing",
+}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -21,6 +26,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, summary in (
         ("test", "run wire tests; further arguments go to pytest"),
         ("bench", "measure Gale beside nginx and HAProxy"),
+        ("bench-servers", "measure the schedulers and a pipelined connection"),
         ("bench-routing", "measure what many vhosts and locations cost"),
     ):
         command = commands.add_parser(name, help=summary, add_help=False, allow_abbrev=False)

@@ -38,6 +38,10 @@ def _accepts(port: int) -> bool:
         return probe.connect_ex((HOST, port)) == 0
 
 
+def wait_for_port(port: int) -> None:
+    wait_until(lambda: _accepts(port), f"a server on port {port}", 60)
+
+
 @contextmanager
 def nginx(port: int = 9090, directives: str = "") -> Iterator[Nginx]:
     """An origin, killed at the block's end. The directives go into its `server` block."""
@@ -50,7 +54,7 @@ def nginx(port: int = 9090, directives: str = "") -> Iterator[Nginx]:
             server {{ listen {HOST}:{port} backlog=4096; root {folder}; {directives} }}"""
         (folder / "nginx.conf").write_text(nginx_config(folder, http))
         with background("nginx", "-e", "stderr", "-c", folder / "nginx.conf"):
-            wait_until(lambda: _accepts(port), "nginx to listen", 30)
+            wait_for_port(port)
             yield Nginx(port, folder)
 
 
