@@ -3,7 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 LAB := scripts/lab/run
 
-.PHONY: all module clean setup test test-wire test-debug demo bench lint
+.PHONY: all module clean setup test test-wire test-debug test-full soak demo bench lint
 
 all: module build/galectl
 
@@ -13,7 +13,7 @@ module:
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 clean:
-	rm -rf build gale.ko gale.o gale.mod* .gale.* .module-common.* .Module.* .modules.* \
+	rm -rf build gale.ko gale.o gale.mod* .gale.* .*module-common.* .Module.* .modules.* \
 		Module.symvers modules.order
 	find fw lib \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
@@ -36,6 +36,16 @@ test-wire:
 
 test-debug:
 	$(LAB) test --kernel debug
+
+test-full:
+	FULL=1 $(LAB) test -s tests/wire/test_memory.py \
+		tests/wire/faults/test_host.py::test_load_and_unload_under_load
+
+SOAK_SECONDS ?= 1200
+SOAK_SEED ?= 1
+soak:
+	SOAK_SECONDS=$(SOAK_SECONDS) SOAK_SEED=$(SOAK_SEED) \
+		$(LAB) test --kernel debug -s tests/wire/faults/test_soak.py
 
 demo:
 	@$(LAB) demo $(if $(DEMO_SECONDS),--seconds $(DEMO_SECONDS)) $(if $(DEMO_PORT),--port $(DEMO_PORT))
