@@ -96,6 +96,21 @@ static __always_inline void gale_pen_write(struct gale_pen *pen, const void *dat
 	memcpy(at, data, length);
 }
 
+/* For short text in a buffer of at least 16 bytes, which then needs no call to memcpy. */
+static __always_inline void gale_pen_write_padded(struct gale_pen *pen, const void *data,
+						  u32 length)
+{
+	struct gale_store *store = pen->store;
+	u8 *at = store->at;
+
+	if (unlikely(length > 16 || store->end - at <= 16)) {
+		gale_pen_write_across(pen, data, length);
+		return;
+	}
+	store->at = at + length;
+	memcpy(at, data, 16);
+}
+
 #define gale_pen_literal(pen, text) gale_pen_write(pen, "" text, sizeof(text) - 1)
 
 /* Shares the bytes if they lie in a page and are worth it, or else copies them. */

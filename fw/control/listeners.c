@@ -91,7 +91,8 @@ static int open_on_new_port(const struct gale_listen_config *listen, int index,
 }
 
 static int for_each_endpoint(const struct gale_config *config, struct gale_config_error *error,
-			     typeof(open_new) *step)
+			     int (*step)(const struct gale_listen_config *, int,
+					 struct gale_config_error *))
 {
 	const struct gale_listen_config *listen;
 	int index, code = 0;

@@ -132,15 +132,13 @@ void gale_write_response(struct gale_pen *pen, const struct gale_head *head, str
 		gale_pen_literal(pen, "Connection: upgrade\r\n");
 }
 
-void gale_write_via(struct gale_pen *pen, const struct gale_head *head, const char *name,
-		    u32 length)
+void gale_via_init(struct gale_via *via, const char *name)
 {
-	if (unlikely(head->flags & GALE_HEAD_HTTP_1_0))
-		gale_pen_literal(pen, "Via: 1.0 ");
-	else
-		gale_pen_literal(pen, "Via: 1.1 ");
-	gale_pen_write(pen, name, length);
-	gale_pen_literal(pen, "\r\n");
+	int minor;
+
+	for (minor = 0; minor < 2; minor++)
+		via->length = snprintf(via->lines[minor], sizeof(via->lines[minor]),
+				       "Via: 1.%d %.64s\r\n", minor, name);
 }
 
 void gale_write_chunk(struct gale_pen *pen, struct gale_chain *data)

@@ -24,8 +24,20 @@ void gale_write_request(struct gale_pen *pen, const struct gale_head *head, stru
 /* chunked: the body will be sent in chunks. */
 void gale_write_response(struct gale_pen *pen, const struct gale_head *head, struct page *page,
 			 bool chunked);
-void gale_write_via(struct gale_pen *pen, const struct gale_head *head, const char *name,
-		    u32 length);
+
+/* The Via lines for messages that came as HTTP/1.0 and as HTTP/1.1. */
+struct gale_via {
+	u32 length;
+	char lines[2][80];
+};
+
+void gale_via_init(struct gale_via *via, const char *name);
+
+static inline void gale_write_via(struct gale_pen *pen, const struct gale_head *head,
+				  const struct gale_via *via)
+{
+	gale_pen_write_padded(pen, via->lines[!(head->flags & GALE_HEAD_HTTP_1_0)], via->length);
+}
 
 /* Takes data, which must not be empty. */
 void gale_write_chunk(struct gale_pen *pen, struct gale_chain *data);

@@ -91,6 +91,8 @@ bool gale_conn_lock(struct gale_conn *conn)
 	if (unlikely(tcp_sk(sk)->notsent_lowat != gale_window()))
 		gale_budget_fit(sk);
 	note_acknowledged(conn);
+	/* sparse cannot follow a lock that a reader holds across calls; lockdep does. */
+	__release(&sk->sk_lock.slock);
 	return true;
 }
 
@@ -114,6 +116,12 @@ static u64 next_look(const struct gale_conn *conn, u64 now)
 	return now + clamp_t(u64, now - conn->progress, 2 * GALE_WHEEL_TICK, MSEC_PER_SEC);
 }
 
+static void unlock(struct sock *sk)
+{
+	__acquire(&sk->sk_lock.slock);
+	bh_unlock_sock(sk);
+}
+
 void gale_conn_unlock(struct gale_conn *conn)
 {
 	struct sock *sk = conn->sk;
@@ -130,7 +138,7 @@ void gale_conn_unlock(struct gale_conn *conn)
 		conn->unread = conn->eof = false;
 	charge(conn,
 	       atomic_read(&sk->sk_rmem_alloc) + max_t(u32, sk->sk_wmem_queued, conn->pinned));
-	bh_unlock_sock(sk);
+	unlock(sk);
 	gale_task_run_by(&conn->task, next_look(conn, conn->task.loop->now));
 }
 
@@ -303,7 +311,7 @@ void gale_conn_close(struct gale_conn *conn, bool reset)
 
 	if ((reset || gale_pressure()) && gale_conn_lock(conn)) {
 		seal(sk, reset);
-		bh_unlock_sock(sk);
+		unlock(sk);
 		reset = false;
 	}
 	conn->reset = reset;

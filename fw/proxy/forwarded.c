@@ -162,14 +162,14 @@ void gale_forwarded_write(struct gale_pen *pen, const struct gale_exchange *exch
 		gale_pen_literal(pen, "X-Forwarded-For: ");
 		if (trusted)
 			write_earlier_hops(pen, head);
-		gale_pen_write(pen, client->peer_text, client->peer_length);
+		gale_pen_write_padded(pen, client->peer_text, client->peer_length);
 		gale_pen_literal(pen, "\r\n");
 	}
 	if (!(omitted & LINE_PROTO) &&
 	    !(head->present & ~edits.drop & BIT(GALE_FIELD_X_FORWARDED_PROTO)))
 		gale_pen_literal(pen, "X-Forwarded-Proto: http\r\n");
 	if (likely(!(omitted & LINE_VIA)))
-		gale_write_via(pen, head, config->via, exchange->generation->via_length);
+		gale_write_via(pen, head, &exchange->generation->via);
 	if (rules->count)
 		gale_edits_write(pen, rules, request);
 	gale_pen_literal(pen, "\r\n");

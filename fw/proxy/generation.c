@@ -42,7 +42,7 @@ struct gale_generation *gale_generation_new(struct gale_config *config)
 	generation->serial = ++last_serial;
 	generation->is_plain = !config->routed && !config->top.request_rules.count &&
 			       !config->top.response_rules.count;
-	generation->via_length = strlen(config->via);
+	gale_via_init(&generation->via, config->via);
 	INIT_WORK(&generation->undertaker, destroy);
 	gale_budget_charge(gale_config_size(config));
 	atomic_inc(&alive);

@@ -6,13 +6,14 @@
 #include <linux/percpu-refcount.h>
 #include <linux/workqueue.h>
 
+#include "fw/http/writer.h"
 #include "fw/upstream/group.h"
 
 struct gale_generation {
 	struct percpu_ref users;
 	struct gale_config *config;
 	u64 serial;
-	u32 via_length;
+	struct gale_via via;
 	bool is_plain; /* every request goes to one group, and no rule looks at it */
 	struct work_struct undertaker;
 	struct gale_group *groups[]; /* as in config */

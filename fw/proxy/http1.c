@@ -122,7 +122,7 @@ bool gale_http1_send_head(struct gale_client *client, const struct gale_parcel *
 	gale_pen_open(&pen, &gale_client_loop(client)->store);
 	gale_write_response(&pen, head, parcel->page, client->chunked);
 	if (likely(exchange->adds_via))
-		gale_write_via(&pen, head, generation->config->via, generation->via_length);
+		gale_write_via(&pen, head, &generation->via);
 	if (exchange->added.length && (final || head->status == 101))
 		gale_pen_write(&pen, exchange->added.text, exchange->added.length);
 	if (likely(final))

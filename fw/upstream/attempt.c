@@ -144,50 +144,48 @@ void gale_attempt_follow(struct gale_attempt *attempt, struct gale_attempt *kept
 		travel(attempt, kept->loop);
 }
 
-/* Returns true, with the group's lock held, if no loop has taken the attempt yet. */
-static bool lock_if_waiting(struct gale_attempt *attempt)
+/* Until a loop has taken the attempt, there is nobody to send a message to. */
+static bool handle_if_waiting(struct gale_attempt *attempt, struct gale_message *message)
 {
+	struct gale_group *group = attempt->group;
+	bool waits;
+
 	if (likely(attempt->placed))
 		return false;
-	spin_lock(&attempt->group->lock);
-	if (attempt->waiters)
-		return true;
-	spin_unlock(&attempt->group->lock);
-	attempt->placed = true;
-	return false;
+	spin_lock(&group->lock);
+	waits = attempt->waiters;
+	if (waits && message->events & GALE_EVENT_CANCEL) {
+		gale_waiters_leave(attempt);
+	} else if (waits && message->events & GALE_EVENT_DATA) {
+		gale_chain_move(&attempt->home->store, &attempt->request, &message->data);
+		attempt->ended = message->events & GALE_EVENT_END;
+	}
+	spin_unlock(&group->lock);
+	attempt->placed = !waits;
+	return waits;
 }
 
 bool gale_attempt_is_waiting(struct gale_attempt *attempt)
 {
-	if (!lock_if_waiting(attempt))
-		return false;
-	spin_unlock(&attempt->group->lock);
-	return true;
+	return handle_if_waiting(attempt, &(struct gale_message){});
 }
 
 void gale_attempt_send(struct gale_attempt *attempt, struct gale_message *message)
 {
-	if (!lock_if_waiting(attempt)) {
+	if (!handle_if_waiting(attempt, message))
 		send_down(attempt, message);
-		return;
-	}
-	gale_chain_move(&attempt->home->store, &attempt->request, &message->data);
-	attempt->ended = message->events & GALE_EVENT_END;
-	spin_unlock(&attempt->group->lock);
 }
 
 void gale_attempt_cancel(struct gale_attempt *attempt, enum gale_reason reason)
 {
+	struct gale_message message = { .events = GALE_EVENT_CANCEL, .reason = reason };
+
 	attempt->consumer->attempt = NULL;
 	attempt->consumer = NULL;
-	if (!lock_if_waiting(attempt)) {
-		send_down(attempt,
-			  &(struct gale_message){ .events = GALE_EVENT_CANCEL, .reason = reason });
-		return;
-	}
-	gale_waiters_leave(attempt);
-	spin_unlock(&attempt->group->lock);
-	attempt_free(attempt->home, attempt);
+	if (handle_if_waiting(attempt, &message))
+		attempt_free(attempt->home, attempt);
+	else
+		send_down(attempt, &message);
 }
 
 void gale_attempt_release(struct gale_attempt *attempt)

@@ -8,6 +8,8 @@
 /* How long one attempt may hold a pooled connection before it has to share the blame. */
 #define LONGEST_TURN MSEC_PER_SEC
 #define LONGEST_IDLE (30 * MSEC_PER_SEC)
+/* Some servers give each new connection a worker, which then waits for its first request. */
+#define LONGEST_UNUSED 100
 
 static struct gale_loop *loop_of(const struct gale_link *link)
 {
@@ -306,7 +308,10 @@ static u64 idle_deadline(const struct gale_link *link)
 	u32 limit = link->idle_limit ?: U32_MAX;
 
 	if (!link->server->config.conns_n && !link->bound)
-		limit = min_t(u32, limit, gale_pressure() ? LONGEST_TURN : LONGEST_IDLE);
+		limit = min_t(u32, limit,
+			      !link->served   ? LONGEST_UNUSED :
+			      gale_pressure() ? LONGEST_TURN :
+						LONGEST_IDLE);
 	return link->since + limit;
 }
 
@@ -342,6 +347,8 @@ static void settle_idle(struct gale_link *link)
 		gale_link_close(link, GALE_OK);
 		return;
 	} else if (link->shelf != GALE_SHELF_IDLE) {
+		if (unlikely(!link->server->keeps_alive))
+			WRITE_ONCE(link->server->keeps_alive, true);
 		gale_pool_shelve(link, GALE_SHELF_IDLE);
 		gale_pool_offer(link->pool);
 	}

@@ -43,7 +43,8 @@ static struct gale_link *find(struct gale_pool *pool, const struct gale_attempt 
 
 static bool may_dial(const struct gale_server *server, u32 most_connecting)
 {
-	return !server->config.conns_n && !server->down && !server->retired && !server->setbacks &&
+	return !server->config.conns_n && server->keeps_alive && !server->down &&
+	       !server->retired && !server->setbacks &&
 	       server->counts[GALE_ROLE_CONNECTING] < most_connecting &&
 	       gale_server_can_grow(server);
 }

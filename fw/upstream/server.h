@@ -29,6 +29,7 @@ struct gale_server {
 	u8 down; /* a bit for each enum gale_down that holds */
 	bool listed; /* in its group's plan */
 	bool retired; /* a reload has removed it: it serves only what is already on its way */
+	bool keeps_alive; /* a connection has outlived a response */
 	bool counts_load, is_timed; /* what its scheduler needs */
 	u32 timeouts; /* in a row */
 	u32 requests_per_link; /* after how many it last closed a pipeline; 0 if it never has */

@@ -88,6 +88,7 @@ static inline bool relay_message(struct relay *relay, enum gale_head_kind kind, 
 	struct gale_chain output = {};
 	struct gale_store store = {};
 	struct gale_head head;
+	struct gale_via via = {};
 	struct gale_pen pen;
 	struct page *page;
 
@@ -106,7 +107,8 @@ static inline bool relay_message(struct relay *relay, enum gale_head_kind kind, 
 		gale_write_request(&pen, &head, page, &(struct gale_request_edits){ .drop = drop });
 	else
 		gale_write_response(&pen, &head, page, chunked);
-	gale_write_via(&pen, &head, "gale", 4);
+	gale_via_init(&via, "gale");
+	gale_write_via(&pen, &head, &via);
 	gale_pen_literal(&pen, "\r\n");
 	if (!chunked)
 		gale_pen_write(&pen, relay->body, relay->body_length);

@@ -94,7 +94,8 @@ def test_each_client_gets_its_response_with_and_without_pipelining(gale, stack, 
     gale.serve(SimpleNamespace(endpoint=ENDPOINT))
     assert ask_together(gale, CLIENTS) == expected
     client = gale.connect()
-    assert client.ask(request("HEAD", "/1")).status == 200
+    client.send(request("HEAD", "/1"))
+    assert client.read_response("HEAD").status == 200
     if echoes:
         assert client.ask(request("POST", "/1", body="x" * 100_000)).body == b"/1" + b"x" * 100_000
         assert client.ask(request("PUT", "/2", CHUNKED) + chunked("a", "b")).body == b"/2ab"
