@@ -38,7 +38,7 @@ test-debug:
 	$(LAB) test --kernel debug
 
 test-full:
-	FULL=1 $(LAB) test -s tests/wire/test_memory.py \
+	FULL=1 $(LAB) test -s tests/wire/test_memory.py tests/wire/test_slow_clients.py \
 		tests/wire/faults/test_host.py::test_load_and_unload_under_load
 
 SOAK_SECONDS ?= 1200

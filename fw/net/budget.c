@@ -7,6 +7,9 @@
 
 /* Before each block of gale_alloc(), for its size. It keeps the block's alignment. */
 #define PREFIX SMP_CACHE_BYTES
+/* A response stands in two sockets and a chain, and pins more than its bytes. */
+#define QUEUES_PER_SOURCE 4
+#define FEWEST_SOURCES 64
 
 enum gale_pressure gale_pressure_level __read_mostly;
 u32 gale_window_size __read_mostly = GALE_LARGEST_WINDOW;
@@ -14,6 +17,7 @@ static long limit __read_mostly = LONG_MAX / 100;
 static void (*on_pressure)(void);
 static atomic_long_t used ____cacheline_aligned;
 static atomic_long_t in_sockets;
+static atomic_t sources;
 
 /* Half of the mark at which the host's TCP starts to squeeze every socket. */
 static long socket_limit(void)
@@ -26,13 +30,16 @@ static long tenths_of(long bytes, long most)
 	return bytes / max(most / 10, 1L);
 }
 
-/* However small the limit, a burst of full windows must not be much larger. */
+/* If every server connection fills its windows at once, that must still fit the limit. */
 static u32 window_at(long tenths)
 {
+	long share =
+		READ_ONCE(limit) / QUEUES_PER_SOURCE / max(atomic_read(&sources), FEWEST_SOURCES);
+
 	if (tenths >= 7)
 		return GALE_SMALLEST_WINDOW;
-	return clamp_t(long, READ_ONCE(limit) / 256, GALE_SMALLEST_WINDOW,
-		       tenths < 5 ? GALE_LARGEST_WINDOW : SZ_64K);
+	return rounddown_pow_of_two(clamp_t(long, share, 2 * GALE_SMALLEST_WINDOW,
+					    tenths < 5 ? GALE_LARGEST_WINDOW : SZ_64K));
 }
 
 /* Racing updates may leave a level too high for a moment; whoever relieves it looks again. */
@@ -64,6 +71,11 @@ void gale_budget_publish(struct gale_loop *loop)
 	WRITE_ONCE(loop->socket_bytes, 0);
 	WRITE_ONCE(loop->store.charged, 0);
 	gale_budget_charge(bytes);
+}
+
+void gale_budget_add_sources(int count)
+{
+	atomic_add(count, &sources);
 }
 
 void gale_budget_close(struct gale_loop *loop)

@@ -45,6 +45,8 @@ u32 gale_budget_backlog(void);
 /* bytes may be 0 for the default. relieve is called, in any context, when pressure sets in. */
 void gale_budget_set(u64 bytes, void (*relieve)(void));
 void gale_budget_charge(long bytes);
+/* Server connections, counted from their dial. The next charge fits the window to them. */
+void gale_budget_add_sources(int count);
 void gale_budget_publish(struct gale_loop *loop);
 void gale_budget_close(struct gale_loop *loop);
 /* Without what the loops have yet to publish. */

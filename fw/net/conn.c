@@ -96,14 +96,16 @@ bool gale_conn_lock(struct gale_conn *conn)
 	return true;
 }
 
-static void charge(struct gale_conn *conn, u32 bytes)
+/* Pinned pages count against the budget, but TCP knows only of the bytes in them. */
+static void charge(struct gale_conn *conn, u32 received, u32 sent, u32 pinned)
 {
 	struct gale_loop *loop = conn->task.loop;
-	long change = (long)bytes - conn->charged;
+	u32 queued = received + sent, charged = received + max(sent, pinned);
 
-	conn->charged = bytes;
-	loop->store.charged += change;
-	loop->socket_bytes += change;
+	loop->store.charged += (long)charged - conn->charged;
+	loop->socket_bytes += (long)queued - conn->queued;
+	conn->charged = charged;
+	conn->queued = queued;
 }
 
 /* Acknowledgements call no callback either, so a timer looks for them, sooner if much is due. */
@@ -136,8 +138,7 @@ void gale_conn_unlock(struct gale_conn *conn)
 		conn->broken = conn->broken ?: GALE_CLIENT_RESET;
 	if (unlikely(conn->broken) && conn->broken != GALE_CLIENT_RESET)
 		conn->unread = conn->eof = false;
-	charge(conn,
-	       atomic_read(&sk->sk_rmem_alloc) + max_t(u32, sk->sk_wmem_queued, conn->pinned));
+	charge(conn, atomic_read(&sk->sk_rmem_alloc), sk->sk_wmem_queued, conn->pinned);
 	unlock(sk);
 	gale_task_run_by(&conn->task, next_look(conn, conn->task.loop->now));
 }
@@ -316,7 +317,7 @@ void gale_conn_close(struct gale_conn *conn, bool reset)
 	}
 	conn->reset = reset;
 	conn->closed = true;
-	charge(conn, 0);
+	charge(conn, 0, 0, 0);
 	gale_chain_clear(&conn->task.loop->store, &conn->out);
 	/* Its last turn among the writes retires it, so that no queue holds it by then. */
 	conn->task.run = ignore;

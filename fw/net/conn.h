@@ -29,7 +29,8 @@ struct gale_conn {
 	u64 written; /* bytes that the socket has taken */
 	u32 unacked; /* those of them that it still holds */
 	u32 pinned; /* the memory that they pin */
-	u32 charged; /* for the socket's queues */
+	u32 queued; /* in the socket, both ways, as TCP counts it */
+	u32 charged; /* the same with what it pins */
 	u16 segment_size; /* TCP's own guess at the peer's, while the reader has replaced that */
 
 	/* As of the last time that the socket was locked. */

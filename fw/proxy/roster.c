@@ -5,6 +5,7 @@
 #include "fw/net/budget.h"
 #include "fw/observe/log.h"
 #include "fw/proxy/exchange.h"
+#include "fw/proxy/forwarded.h"
 #include "fw/proxy/roster.h"
 
 /* A victim is the largest stalled holder of a sample, so serving requests keeps no ranking. */
@@ -97,8 +98,11 @@ static u64 *suspect_until(struct roster *roster, const struct gale_client *clien
 	return &roster->suspect_until[jhash(address, sizeof(*address), roster->seed) % SUSPECTS];
 }
 
+/* A trusted proxy's address stands for all of its clients. */
 static void suspect(struct roster *roster, const struct gale_client *client)
 {
+	if (gale_is_trusted(gale_generation_now()->config, &client->peer.address))
+		return;
 	roster->any_suspect_until = roster->task.loop->now + SUSPICION;
 	*suspect_until(roster, client) = roster->any_suspect_until;
 }

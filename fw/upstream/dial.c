@@ -13,6 +13,7 @@ static void link_free(struct gale_conn *conn)
 	struct gale_link *link = container_of(conn, struct gale_link, conn);
 	struct gale_server *server = link->server;
 
+	gale_budget_add_sources(-1);
 	gale_free(link);
 	gale_server_put(server);
 }
@@ -126,6 +127,7 @@ void gale_link_dial(struct gale_server *server)
 		gale_server_put(server);
 		return;
 	}
+	gale_budget_add_sources(1);
 	gale_conn_init(&link->conn, socket, gale_loop_of(raw_smp_processor_id()), connecting_run,
 		       &link_ops);
 	link->server = server;
