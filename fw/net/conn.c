@@ -93,17 +93,21 @@ bool gale_conn_lock(struct gale_conn *conn)
 	if (unlikely(tcp_sk(sk)->notsent_lowat != gale_window()))
 		gale_budget_fit(sk);
 	note_acknowledged(conn);
+	/* sparse cannot follow a lock that a reader holds across calls; lockdep does. */
+	__release(&sk->sk_lock.slock);
 	return true;
 }
 
-static void charge(struct gale_conn *conn, u32 bytes)
+/* Pinned pages count against the budget, but TCP knows only of the bytes in them. */
+static void charge(struct gale_conn *conn, u32 received, u32 sent, u32 pinned)
 {
 	struct gale_loop *loop = conn->task.loop;
-	long change = (long)bytes - conn->charged;
+	u32 queued = received + sent, charged = received + max(sent, pinned);
 
-	conn->charged = bytes;
-	loop->store.charged += change;
-	loop->socket_bytes += change;
+	loop->store.charged += (long)charged - conn->charged;
+	loop->socket_bytes += (long)queued - conn->queued;
+	conn->charged = charged;
+	conn->queued = queued;
 }
 
 /* Acknowledgements call no callback either, so a timer looks for them, sooner if much is due. */
@@ -133,6 +137,12 @@ static noinline void look_through_layer(struct gale_conn *conn)
 	conn->eof |= layer->ended;
 }
 
+static void unlock(struct sock *sk)
+{
+	__acquire(&sk->sk_lock.slock);
+	bh_unlock_sock(sk);
+}
+
 void gale_conn_unlock(struct gale_conn *conn)
 {
 	struct sock *sk = conn->sk;
@@ -149,9 +159,8 @@ void gale_conn_unlock(struct gale_conn *conn)
 		look_through_layer(conn);
 	if (unlikely(conn->broken) && conn->broken != GALE_CLIENT_RESET)
 		conn->unread = conn->eof = false;
-	charge(conn,
-	       atomic_read(&sk->sk_rmem_alloc) + max_t(u32, sk->sk_wmem_queued, conn->pinned));
-	bh_unlock_sock(sk);
+	charge(conn, atomic_read(&sk->sk_rmem_alloc), sk->sk_wmem_queued, conn->pinned);
+	unlock(sk);
 	gale_task_run_by(&conn->task, next_look(conn, conn->task.loop->now));
 }
 
@@ -395,7 +404,7 @@ static noinline bool close_layer(struct gale_conn *conn, bool reset)
 
 		if (end_layer(conn) && alerts && conn->unacked < GALE_SMALLEST_WINDOW)
 			reset = false;
-		bh_unlock_sock(conn->sk);
+		unlock(conn->sk);
 	}
 	gale_chain_clear(store, &layer->partial);
 	gale_chain_clear(store, &layer->plain);
@@ -424,11 +433,11 @@ void gale_conn_close(struct gale_conn *conn, bool reset)
 		reset = close_layer(conn, reset);
 	if ((reset || gale_pressure()) && gale_conn_lock(conn)) {
 		seal(sk, reset);
-		bh_unlock_sock(sk);
+		unlock(sk);
 		reset = false;
 	}
 	conn->reset = reset;
-	charge(conn, 0);
+	charge(conn, 0, 0, 0);
 	gale_chain_clear(&conn->task.loop->store, &conn->out);
 	/* Its last turn among the writes retires it, so that no queue holds it by then. */
 	conn->task.run = ignore;

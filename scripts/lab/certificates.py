@@ -9,6 +9,21 @@ from pathlib import Path
 from lab.host import run
 
 KINDS = {"ecdsa": "ec -pkeyopt ec_paramgen_curve:P-256", "rsa": "rsa:2048"}
+# A guest's clock may be behind the host's, and only `openssl ca` can set an earlier start.
+SIGNING = "ca -batch -notext -preserveDN -rand_serial -startdate 20200101000000Z -days 7"
+SETTINGS = """
+[ca]
+default_ca = lab
+[lab]
+database = {index}
+new_certs_dir = {folder}
+default_md = sha256
+copy_extensions = copy
+policy = any
+[any]
+commonName = supplied
+organizationName = optional
+"""
 
 _serials = itertools.count(1)
 
@@ -46,11 +61,16 @@ class Authority:
     ) -> Certificate:
         stem = self._folder / f"certificate-{next(_serials)}"
         made = Certificate(stem.with_suffix(".pem"), stem.with_suffix(".key"))
-        options = f"req -x509 -config /dev/null -days 7 -noenc -utf8 -newkey {KINDS[kind]}".split()
+        request, settings, index = (stem.with_suffix(end) for end in (".csr", ".conf", ".index"))
+        options = f"req -config /dev/null -noenc -utf8 -newkey {KINDS[kind]}".split()
         options += [f"-addext={extension}" for extension in extensions]
-        if issuer:
-            options += [f"-CA={issuer.own.path}", f"-CAkey={issuer.own.key}"]
-        run("openssl", *options, "-subj", subject, "-keyout", made.key, "-out", made.path)
+        run("openssl", *options, "-subj", subject, "-keyout", made.key, "-out", request)
+        index.write_text("")
+        settings.write_text(SETTINGS.format(index=index, folder=self._folder))
+        signer = (issuer.own if issuer else made).key
+        options = f"{SIGNING} -config {settings} -keyfile {signer}".split()
+        options += [f"-cert={issuer.own.path}" if issuer else "-selfsign"]
+        run("openssl", *options, "-in", request, "-out", made.path)
         if issuer and issuer._parent:
             made.path.write_text(made.path.read_text() + issuer.own.path.read_text())
         return made

@@ -155,7 +155,7 @@ def _over_tls(kind):
             kind(visitor, tls.secure(peer, visitor.chance.choice(_contexts())))
         except ssl.SSLError as error:
             # Gale may give up, but each record that it sends must be sound.
-            if isinstance(error, ssl.SSLEOFError) or "INTERNAL_ERROR" in str(error):
+            if error.reason in ("UNEXPECTED_EOF_WHILE_READING", "TLSV1_ALERT_INTERNAL_ERROR"):
                 raise EOFError from error
             raise
 
