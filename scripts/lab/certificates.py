@@ -16,6 +16,7 @@ SETTINGS = """
 default_ca = lab
 [lab]
 database = {index}
+serial = {index}.serial
 new_certs_dir = {folder}
 default_md = sha256
 copy_extensions = copy
