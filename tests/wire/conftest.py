@@ -20,6 +20,7 @@ from lab.host import LabError  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--kernel", choices=kernel.NAMES, default="6.12")
     parser.addoption("--cpus", type=int, default=2, help="of the guest")
+    parser.addoption("--shard", default="1/1", help="K/N runs every Nth test, from the Kth")
     parser.addoption("--faults", action="store_true", help="DEBUG=1 on a stock kernel too")
     parser.addoption(
         "--leaks", action="store_true", help="kmemleak after each test, not at the end"
@@ -29,6 +30,11 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     scale.debug = config.option.kernel == "debug"
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that fixtures still clean up
+
+
+def pytest_collection_modifyitems(config, items):
+    number, count = map(int, config.option.shard.split("/"))
+    items[:] = items[number - 1 :: count]
 
 
 @pytest.hookimpl(wrapper=True)
