@@ -130,10 +130,16 @@ static void watch(struct gale_consumer *consumer, struct gale_message *message)
 
 enum gale_reason gale_watch_open(struct gale_exchange *exchange, const struct gale_query *query)
 {
-	if (!gale_ticket_of(exchange, query) ||
-	    !gale_forward_open(exchange, query->parcel, query->request, query->route)) {
+	bool watches = gale_ticket_of(exchange, query);
+
+	if (!gale_forward_open(exchange, query->parcel, query->request, query->route)) {
 		gale_ticket_free(exchange);
 		return GALE_NO_MEMORY;
+	}
+	/* Without memory to remember the URL, it is purged ahead of the response. */
+	if (!watches) {
+		gale_cache_purge_url(&query->key.url);
+		return GALE_OK;
 	}
 	exchange->cache.state = GALE_CACHE_WATCHING;
 	exchange->consumer.receive = watch;

@@ -10,7 +10,7 @@ PARAMETERS = "/sys/module/gale/parameters"
 SITES = re.findall(r"X\([A-Z]+, (\w+)\)", (ROOT / "lib/fault.h").read_text())
 LOAD_SITES = ("config", "control")
 # Gale works around these, so no client may notice them.
-HARMLESS_SITES = ("accept", "send", "fpu", "ring", "owned")
+HARMLESS_SITES = ("cache", "accept", "send", "fpu", "ring", "owned")
 RUNNING_SITES = [site for site in SITES if site not in LOAD_SITES]
 KERNEL_ALLOCATORS = ("failslab", "fail_page_alloc")
 
