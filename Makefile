@@ -64,7 +64,14 @@ bench:
 	$(LAB) bench
 	$(LAB) bench-servers
 	$(LAB) bench-routing
+	$(LAB) bench-protection
+	$(LAB) bench-cache
 	$(MAKE) bench-native
+
+# It also needs node and npm.
+.PHONY: conformance
+conformance:
+	$(LAB) conformance
 
 sources = $$(git ls-files --cached --others --exclude-standard $(1))
 

@@ -2,9 +2,11 @@
 #include <linux/module.h>
 #include <linux/nsproxy.h>
 
+#include "fw/cache/cache.h"
 #include "fw/control/control.h"
 #include "fw/control/procfs.h"
 #include "fw/control/sysctl.h"
+#include "fw/guard/state.h"
 #include "fw/net/budget.h"
 #include "fw/net/socket.h"
 #include "fw/proxy/roster.h"
@@ -26,6 +28,7 @@ static void release_loops(void)
 	/* For the callbacks of ended generations, and for whoever still relieves pressure. */
 	rcu_barrier();
 	synchronize_net();
+	gale_cache_exit();
 	references = gale_loops_destroy();
 	WARN(references || gale_budget_used() || gale_counter_read(GALE_COUNT_EXCHANGES),
 	     "gale: leaked %ld page references, %ld bytes and %ld exchanges\n", references,
@@ -37,6 +40,7 @@ static void tear_down(void)
 	gale_control_exit();
 	gale_sysctl_exit();
 	gale_procfs_exit();
+	gale_guard_exit();
 	release_loops();
 	gale_clients_exit();
 	put_net(gale_net);
@@ -53,15 +57,18 @@ static int __init gale_init(void)
 	if (error)
 		goto clients;
 	gale_rosters_init();
+	gale_guard_init();
+	gale_net = get_net(current->nsproxy->net_ns);
 	error = gale_procfs_init();
 	if (error)
 		goto loops;
-	gale_net = get_net(current->nsproxy->net_ns);
 	error = gale_sysctl_init() ?: gale_start();
 	if (error)
 		tear_down();
 	return error;
 loops:
+	gale_guard_exit();
+	put_net(gale_net);
 	release_loops();
 clients:
 	gale_clients_exit();

@@ -91,6 +91,11 @@ void gale_budget_set(u64 bytes, void (*relieve)(void))
 	gale_budget_charge(0);
 }
 
+long gale_budget_limit(void)
+{
+	return READ_ONCE(limit);
+}
+
 /* TCP offers half of a buffer, and keeps the rest for its own overhead. */
 void gale_budget_narrow(struct sock *sk, u32 window)
 {

@@ -3,9 +3,11 @@
 #include "fw/net/budget.h"
 #include "fw/observe/log.h"
 #include "fw/proxy/answer.h"
+#include "fw/proxy/cache_stage.h"
 #include "fw/proxy/dispatch.h"
 #include "fw/proxy/edits.h"
 #include "fw/proxy/forward.h"
+#include "fw/proxy/guard.h"
 #include "fw/proxy/http1.h"
 
 static_assert(sizeof(struct gale_exchange) <= GALE_CELL_SIZE);
@@ -30,12 +32,26 @@ void gale_exchange_give_up(struct gale_exchange *exchange, enum gale_reason reas
 	gale_exchange_fail(exchange, reason);
 }
 
+static bool send_head(struct gale_exchange *exchange, const struct gale_parcel *parcel)
+{
+	return exchange->front ? exchange->front->send_head(exchange->front, parcel) :
+				 gale_http1_send_head(exchange->client, parcel);
+}
+
+static bool send_body(struct gale_exchange *exchange, struct gale_message *message)
+{
+	return exchange->front ? exchange->front->send_body(exchange->front, message) :
+				 gale_http1_send_body(exchange->client, message);
+}
+
 static bool pass_head(struct gale_exchange *exchange, const struct gale_parcel *parcel)
 {
 	u16 status = parcel->head->status;
 
+	if (unlikely(exchange->watch) && !gale_guard_response(exchange, status))
+		return false;
 	gale_edits_mark(&exchange->site->response_rules, parcel->head);
-	if (!gale_http1_send_head(exchange->client, parcel))
+	if (!send_head(exchange, parcel))
 		return false;
 	exchange->owed += parcel->head->length;
 	if (unlikely(status < 200) && status != 101) {
@@ -57,15 +73,17 @@ bool gale_exchange_respond(struct gale_exchange *exchange, struct gale_message *
 {
 	const struct gale_parcel *parcel;
 
-	gale_conn_flush(&exchange->client->conn);
+	if (exchange->front)
+		exchange->front->wake(exchange->front);
+	else
+		gale_conn_flush(&exchange->client->conn);
 	for (parcel = message->heads; parcel; parcel = parcel->next)
 		if (!pass_head(exchange, parcel))
 			return false;
 	if (unlikely(message->trailer))
 		gale_edits_mark(&exchange->site->response_rules, message->trailer->head);
 	exchange->owed += message->data.bytes;
-	if (message->events & (GALE_EVENT_DATA | GALE_EVENT_END) &&
-	    !gale_http1_send_body(exchange->client, message))
+	if (message->events & (GALE_EVENT_DATA | GALE_EVENT_END) && !send_body(exchange, message))
 		return false;
 	exchange->response_ended |= !!(message->events & GALE_EVENT_END);
 	return true;
@@ -81,13 +99,16 @@ struct gale_exchange *gale_exchange_open(struct gale_client *client,
 	if (!exchange)
 		return NULL;
 	exchange->expecting = exchange->responding = exchange->response_ended = false;
-	exchange->done = exchange->wants_head = false;
+	exchange->done = exchange->wants_head = exchange->polls = false;
 	exchange->adds_via = true;
 	exchange->failure = GALE_OK;
+	exchange->watch = 0;
 	exchange->answer = 0;
 	exchange->added = (struct gale_lines){};
 	exchange->generation = generation;
 	exchange->client = client;
+	exchange->front = NULL;
+	exchange->cache.state = GALE_CACHE_UNUSED;
 	exchange->site = &generation->config->top;
 	exchange->consumer = (struct gale_consumer){};
 	exchange->choice = (struct gale_choice){ .loop = loop };
@@ -110,6 +131,8 @@ void gale_exchange_close(struct gale_exchange *exchange)
 
 	if (unlikely(exchange->consumer.attempt))
 		gale_attempt_cancel(exchange->consumer.attempt, GALE_OK);
+	if (exchange->cache.state)
+		gale_cache_close(exchange);
 	if (unlikely(exchange->consumer.kept)) {
 		if (client->kept)
 			gale_attempt_release(client->kept);
@@ -167,7 +190,8 @@ bool gale_exchange_write(struct gale_exchange *exchange, struct gale_chain *data
 	struct gale_pen pen;
 	bool written;
 
-	if (unlikely(exchange->done)) {
+	if (unlikely(exchange->done ||
+		     (exchange->watch && !gale_guard_body(exchange, data->bytes)))) {
 		gale_chain_clear(store, data);
 		return true;
 	}
@@ -195,7 +219,11 @@ void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog)
 {
 	struct gale_message message = { .events = GALE_EVENT_CREDIT };
 
-	if (!exchange->consumer.attempt || exchange->owed <= backlog)
+	if (!exchange->consumer.attempt) {
+		gale_cache_taken(exchange, backlog);
+		return;
+	}
+	if (exchange->owed <= backlog)
 		return;
 	message.credit = exchange->owed - backlog;
 	exchange->owed = backlog;
@@ -204,8 +232,10 @@ void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog)
 
 void gale_exchange_advance(struct gale_exchange *exchange)
 {
-	if (likely(!exchange->done))
+	if (likely(!exchange->done && !exchange->cache.state))
 		gale_forward_advance(exchange);
+	else if (!exchange->done)
+		gale_cache_advance(exchange);
 	if (unlikely(exchange->done && !exchange->responding))
 		gale_answer_send(exchange);
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fw/proxy/forward.h"
 #include "fw/proxy/forwarded.h"
+#include "fw/proxy/sticky.h"
 #include "fw/upstream/preamble.h"
 
-static void receive(struct gale_consumer *consumer, struct gale_message *message)
+void gale_forward_receive(struct gale_consumer *consumer, struct gale_message *message)
 {
 	struct gale_exchange *exchange = container_of(consumer, struct gale_exchange, consumer);
 
@@ -88,7 +89,7 @@ bool gale_forward_open(struct gale_exchange *exchange, const struct gale_parcel 
 	const struct gale_head *head = parcel->head;
 	struct gale_pen pen gale_uninitialized;
 
-	exchange->consumer.receive = receive;
+	exchange->consumer.receive = gale_forward_receive;
 	exchange->idempotent = gale_method_is_safe(head->method);
 	if (unlikely(site->backup_group != GALE_NO_GROUP))
 		heed_group(exchange, site->backup_group, head);
@@ -163,6 +164,19 @@ static noinline bool follow_kept(struct gale_exchange *exchange, struct gale_att
 	return true;
 }
 
+static noinline void start_pinned(struct gale_exchange *exchange, struct gale_attempt *attempt)
+{
+	struct gale_server *server = gale_sticky_server(exchange, attempt->group);
+
+	if (!server) {
+		gale_attempt_discard(attempt);
+		gale_exchange_give_up(exchange, GALE_SESSION_DOWN);
+		return;
+	}
+	attempt->flags |= GALE_ATTEMPT_PINNED;
+	gale_attempt_start(attempt, server);
+}
+
 static void start_attempt(struct gale_exchange *exchange)
 {
 	const struct gale_config *config = exchange->generation->config;
@@ -194,6 +208,8 @@ static void start_attempt(struct gale_exchange *exchange)
 	    !gale_attempt_introduce(attempt, exchange->queue->proxy_protocol, &client->peer,
 				    &client->destination))
 		gale_exchange_give_up(exchange, GALE_NO_MEMORY);
+	else if (unlikely(exchange->watch & GALE_WATCH_PINS))
+		start_pinned(exchange, attempt);
 	else
 		gale_attempt_start(attempt, gale_group_choose(group, &exchange->choice));
 }
@@ -274,4 +290,17 @@ void gale_forward_advance(struct gale_exchange *exchange)
 	}
 	if (likely(!exchange->done))
 		check_timeouts(exchange);
+}
+
+void gale_forward_adopt(struct gale_exchange *exchange, struct gale_exchange *from)
+{
+	exchange->consumer = (struct gale_consumer){ gale_forward_receive, from->consumer.attempt };
+	exchange->consumer.attempt->consumer = &exchange->consumer;
+	exchange->queue = from->queue;
+	exchange->owed = from->owed;
+	exchange->request_ended = true;
+	exchange->whole = false;
+	exchange->unreturned = exchange->retries = 0;
+	from->consumer.attempt = NULL;
+	from->done = true;
 }

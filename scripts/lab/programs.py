@@ -33,13 +33,13 @@ class Nginx:
         return f"{HOST}:{self.port}"
 
 
-def _accepts(port: int) -> bool:
+def accepts(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
 
 
 def wait_for_port(port: int) -> None:
-    wait_until(lambda: _accepts(port), f"a server on port {port}", 60)
+    wait_until(lambda: accepts(port), f"a server on port {port}", 60)
 
 
 @contextmanager

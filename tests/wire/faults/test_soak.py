@@ -31,6 +31,14 @@ SETTINGS = (
         "health probe; health_check probe { request_url /probe/9/length/honest; interval 300ms; }",
     ),
     ("", "req_hdr_set X-Asked $host; resp_hdr_set X-Answered $host;"),
+    (
+        "",
+        "frang_limits { request_rate 100000; concurrent_tcp_connections 10000; client_min_rate 1"
+        " grace=1h; http_uri_len 8k; http_body_len 1g; http_resp_code_block 5* 100000 1s; }",
+    ),
+    ("", "sticky { sticky_sessions allow_failover; }", "http_nctl_brange 0x21-0xff;"),
+    ("cache 1;", "cache 2;", "cache 1; cache_max_object 50k;", "cache 0;"),
+    ("cache_size 1m; cache_purge; cache_purge_acl 192.0.2.0/24;",),
     ("grace_shutdown_time 0;", "grace_shutdown_time 500ms;"),
 )
 POOLS = ("", "", "conns_n=1", "conns_n=4", "max_conns=3", "conns_n=2 max_conns=3")
@@ -112,7 +120,7 @@ def test_soak(gale, guest, new_origin):
     soak = Soak(gale, [traffic.serve(new_origin()) for _ in range(3)])
     gale.load(soak.configuration())
     done = Counter()
-    with Traffic(clients.ALL, tricks=servers.TRICKS, seed=SEED) as load:
+    with Traffic(clients.ALL + clients.CACHING, tricks=servers.TRICKS, seed=SEED) as load:
         for disturbance in schedule(random.Random(SEED)):
             done[disturbance.__name__] += 1
             try:

@@ -65,6 +65,17 @@ TRICKS = (hesitate, dribble, hint, vanish, hang_up, reset, stop_short, babble, o
 NEED_FRAMING = (stop_short, overrun)
 
 
+LIFETIMES = (
+    "max-age=600",
+    "max-age=600",
+    "max-age=1",
+    "max-age=1, stale-while-revalidate=600",
+    "max-age=1, stale-if-error=600",
+    "no-cache",
+    "private",
+)
+
+
 class Server:
     def __init__(self):
         self._tricks = {trick.__name__: trick for trick in (honest, *TRICKS)}
@@ -87,6 +98,11 @@ class Server:
     def _answer(self, request, order):
         chance = random.Random(order.id)
         headers, body = frame(order.download(), order.framing, chance)
+        if order.id.startswith("shared"):
+            headers += [f"Cache-Control: {chance.choice(LIFETIMES)}", "Vary: X-Kind", 'ETag: "a"']
+        if request["If-None-Match"] and random.getrandbits(1):
+            request.respond(304, body=None)
+            return
         answer = response(200, f"X-Id: {order.id}", *headers)
         if request.method != "HEAD":
             answer += body
