@@ -92,6 +92,7 @@ static void commit(struct gale_generation *generation, struct gale_plan **plans)
 	rcu_assign_pointer(gale_generation, generation);
 	gale_service_set(GALE_SERVING);
 	gale_listeners_commit();
+	gale_guard_fit();
 	if (!old)
 		return;
 	synchronize_net();

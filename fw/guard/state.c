@@ -57,6 +57,20 @@ bool gale_guard_prepare(const struct gale_config *config)
 	return ready;
 }
 
+void gale_guard_fit(void)
+{
+	struct gale_table *old = gale_client_table, *smaller = NULL;
+
+	mutex_lock(&state_lock);
+	if (old && old->set_count * sizeof(old->sets[0]) > 2 * table_size &&
+	    provide(&smaller, table_size)) {
+		smp_store_release(&gale_client_table, smaller);
+		synchronize_net();
+		gale_free(old);
+	}
+	mutex_unlock(&state_lock);
+}
+
 const struct gale_table *gale_block_table(void)
 {
 	return smp_load_acquire(&blocks);

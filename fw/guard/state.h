@@ -16,6 +16,8 @@ extern int gale_blocking;
 /* These sleep. Only prepare can fail, for want of memory. */
 void gale_guard_init(void);
 bool gale_guard_prepare(const struct gale_config *config);
+/* After a commit. A client table that is far too large for the new limit is begun anew. */
+void gale_guard_fit(void);
 void gale_guard_exit(void);
 
 bool gale_blocks_have(const struct gale_address *address);

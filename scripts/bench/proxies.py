@@ -102,7 +102,11 @@ def start_haproxy(guest: Guest, origin: Nginx, case: Case, server: str = "") -> 
     guest.start(f"haproxy -f {guest.scratch}/haproxy.cfg")
 
 
-PROXIES: dict[str, Callable[[Guest, Nginx, Case], None]] = {"gale": start_gale, "nginx": start_nginx, "haproxy": start_haproxy}
+PROXIES: dict[str, Callable[[Guest, Nginx, Case], None]] = {
+    "gale": start_gale,
+    "nginx": start_nginx,
+    "haproxy": start_haproxy,
+}
 
 
 def instructions(guest: Guest) -> float:

@@ -81,7 +81,8 @@ def show_distant(gale: Module, seconds: int) -> None:
         guest.run(
             "tc qdisc add dev eth0 root handle 1: prio bands 4"
             " && tc qdisc add dev eth0 parent 1:4 netem delay 20ms limit 100000"
-            f" && tc filter add dev eth0 parent 1: u32 match ip dport {origin.port} 0xffff flowid 1:4"
+            " && tc filter add dev eth0 parent 1: u32"
+            f" match ip dport {origin.port} 0xffff flowid 1:4"
         )
         gale.load(f"listen 80; server {origin.endpoint} conns_n=1; server_queue_size 1000;")
         ours = rate(seconds)

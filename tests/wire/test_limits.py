@@ -259,3 +259,11 @@ def test_a_good_client_is_served_through_a_flood(gale, nginx, meanwhile):
     for flood in floods:
         flood.result()
     assert set(gale.failures()) == {"request_rate", "concurrent_tcp_connections", "client_min_rate"}
+
+
+def test_the_client_table_shrinks_with_the_memory_limit(gale, origin):
+    limits = "frang_limits { request_rate 1000; }"
+    gale.serve(origin.serve(), limits)
+    gale.reload(f"listen 80; server {origin.endpoint}; memory_limit 8m; {limits}")
+    assert gale.count("Memory used") < 2 << 20
+    assert gale.connect().ask(request()).status == 200
