@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/ratelimit.h>
 
+#include "fw/net/budget.h"
 #include "fw/upstream/health.h"
 #include "fw/upstream/waiters.h"
 
@@ -64,8 +65,9 @@ static bool is_local(int error)
 
 void gale_health_connect_failed(struct gale_server *server, int error, u64 now)
 {
-	/* A server with a full backlog drops handshakes, while its connections still work. */
-	bool busy = error == -ETIMEDOUT && server->counts[GALE_ROLE_POOLED];
+	/* A full backlog drops handshakes while open connections work. So does a flood on this host. */
+	bool busy = error == -ETIMEDOUT && (server->counts[GALE_ROLE_POOLED] ||
+					    server->counts[GALE_ROLE_DETACHED] || gale_pressure());
 	char why[48];
 
 	snprintf(why, sizeof(why), "connect failed with %pe", ERR_PTR(error));
