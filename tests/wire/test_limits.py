@@ -219,33 +219,38 @@ def test_a_minimum_rate_for_responses_blames_no_slow_server(gale, origin):
 
 
 def test_a_good_client_is_served_through_a_flood(gale, nginx, meanwhile):
+    burst = scaled(100, debug_kernel=12)
     gale.serve(
         nginx,
-        """memory_limit 32m; frang_limits { request_rate 1/m; request_burst 100;
-            concurrent_tcp_connections 20; client_min_rate 1k grace=1s; }""",
+        f"""memory_limit 32m; frang_limits {{ request_rate 1/m; request_burst {burst};
+            concurrent_tcp_connections {burst // 2}; client_min_rate 1k grace=1s; }}""",
     )
     over = threading.Event()
 
     def hammer(source):
         client = gale.connect(source=source)
         while not over.is_set():
-            client.send(GET * 100)
-            for _ in range(100):
+            client.send(GET * burst)
+            for _ in range(burst):
                 client.read_response()
 
     def loiter(source):
-        while not over.wait(scaled(0.01, debug_kernel=0.2)):
-            with suppress(ConnectionError):
-                gale.connect(source=source).send("GET / HTTP/1.1\r\nX: x")
-            if len(gale.clients) > 600:
-                return
+        """Whenever Gale has ended one crowd of slow connections, the next comes."""
+        while not over.is_set():
+            crowd = [gale.connect(source=source) for _ in range(burst)]
+            for client in crowd:
+                with suppress(ConnectionError):
+                    client.send("GET / HTTP/1.1\r\nX: x")
+            for client in crowd:
+                with client:
+                    client.read_to_end()
 
     floods = [meanwhile(hammer, source) for source in OTHER_HOSTS[:3]]
-    floods += [meanwhile(loiter, source) for source in OTHER_HOSTS[3:6]]
+    floods += [meanwhile(loiter, source) for source in OTHER_HOSTS[3:5]]
     steady = gale.connect()
 
     def be_served():
-        for _ in range(scaled(25, debug_kernel=3)):
+        for _ in range(burst // 4):
             assert steady.ask(GET).status == 200
             with gale.connect() as fresh:
                 assert fresh.ask(GET).status == 200
