@@ -13,8 +13,8 @@ from pathlib import Path
 from lab import build, kernel
 from lab.gale import Module
 from lab.guest import GUEST, HOST, Guest
-from lab.host import CACHE, LabError, background, locked, run, say, wait_until
-from lab.programs import accepts, nginx_config
+from lab.host import CACHE, LabError, background, locked, run, say
+from lab.programs import nginx_config, wait_for_port
 
 KERNEL = "6.12"
 SUITE = "http-cache-tests@0.4.5"
@@ -55,7 +55,7 @@ def fetch() -> None:
 @contextmanager
 def _listening(port: int, *command: str | Path) -> Iterator[None]:
     with background(*command):
-        wait_until(lambda: accepts(port), f"port {port} to open", 120)
+        wait_for_port(port)
         yield
 
 

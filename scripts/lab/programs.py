@@ -33,7 +33,7 @@ class Nginx:
         return f"{HOST}:{self.port}"
 
 
-def accepts(port: int) -> bool:
+def _accepts(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((HOST, port)) == 0
 
