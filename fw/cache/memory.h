@@ -44,14 +44,18 @@ size_t gale_cache_block_size(size_t size);
 struct page *gale_cache_page_alloc(void);
 void gale_cache_page_free(struct page *page);
 
-/* The raw calls, since lockdep would take the two ends for unrelated. */
+/* The raw calls, hidden from sparse: neither it nor lockdep can follow a pin across calls. */
 static inline int gale_cache_pin(void)
 {
-	return __srcu_read_lock(&gale_cache_readers);
+	int pin = __srcu_read_lock(&gale_cache_readers);
+
+	__release(&gale_cache_readers);
+	return pin;
 }
 
 static inline void gale_cache_unpin(int pin)
 {
+	__acquire(&gale_cache_readers);
 	__srcu_read_unlock(&gale_cache_readers, pin);
 }
 
