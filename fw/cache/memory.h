@@ -44,7 +44,7 @@ size_t gale_cache_block_size(size_t size);
 struct page *gale_cache_page_alloc(void);
 void gale_cache_page_free(struct page *page);
 
-/* The raw calls, since lockdep and sparse would take the two ends for unrelated. */
+/* The raw calls, hidden from sparse: neither it nor lockdep can follow a pin across calls. */
 static inline int gale_cache_pin(void)
 {
 	int pin = __srcu_read_lock(&gale_cache_readers);

@@ -155,7 +155,8 @@ class Guest:
             # With ERMS or FSRM the kernel copies by `rep movsb`, which counts once for each byte.
             processor = "-icount shift=0 -cpu max,-erms,-fsrm"
         else:
-            processor = "-enable-kvm -cpu host" if has_kvm() else "-cpu max"
+            # QEMU 7.2 can leave wrong flags behind cmpxchg16b, on which the slab allocator panics.
+            processor = "-enable-kvm -cpu host" if has_kvm() else "-cpu max,-cx16"
         scratch = self.scratch
         options = f"""
             -M q35 -m 2048 -smp {self.cpus} {processor} -nodefaults -display none -no-reboot
