@@ -39,13 +39,13 @@ test-on-6.1:
 
 # The debug kernel is a 6.12 too, and takes its fault injection.
 test-on-6.12:
-	$(LAB) test --kernel 6.12 --ignore tests/wire/faults
+	$(LAB) test --kernel 6.12 --ignore=tests/wire/faults
 
 test-debug:
 	$(MAKE) -j2 -k -O test-debug-1 test-debug-2
 
 test-debug-%:
-	$(LAB) test --kernel debug --shard $*/2
+	$(LAB) test --kernel debug --shard=$*/2
 
 test-full:
 	FULL=1 $(LAB) test -s tests/wire/test_memory.py tests/wire/test_slow_clients.py \

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from kit import scale
-from kit.messages import CHUNKED, chunked, request
+from kit.messages import request
 from kit.scale import eventually
 from lab.guest import GUEST, HOST, OTHER_HOSTS, GuestError
 from lab.host import ROOT, run
@@ -177,25 +177,6 @@ def test_block_action_drops_only_its_kind(gale, origin, kind):
         else:
             assert client.read_response().status == status
     assert gale.failures() == {"http_methods": 1, "bad_method": 1}
-
-
-@pytest.mark.parametrize("parameters", ["avx2=1", "avx2=0"])
-def test_the_strict_profile(gale, origin, parameters):
-    origin.serve(lambda seen: seen.respond(200, "X-Town: K\xf6ln"))
-    text = (ROOT / "etc/examples/strict.conf").read_text()
-    gale.load(text.replace("127.0.0.1:8080", origin.endpoint), parameters)
-    good = request("GET", "/a%20b?c=d&e=(f)", 'Cookie: a="b"; c=d', 'If-None-Match: W/"a", "b"')
-    assert gale.connect().ask(good)["X-Town"] == "K\xf6ln"
-    upload = request("POST", "/", "Content-Type: a/b", CHUNKED)
-    for message in (
-        request("GET", "/a?b[]=c"),
-        request("GET", "/", "Cookie: a=b,c"),
-        request("GET", "/", "X-Town: K\xf6ln"),
-        request("GET", "/", "X-Forwarded-For: unknown"),
-        upload + chunked("x", trailers=["X-Town: K\xf6ln"]),
-    ):
-        assert gale.connect().ask(message).status == 400, message
-    assert gale.failures() == {"bad_target": 1, "bad_field_value": 4}
 
 
 def test_a_head_goes_on_under_the_alphabets_of_a_reload(gale, origin):

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from kit.messages import CHUNKED, chunked, request
 from kit.scale import eventually, scaled
 from kit.sites import answering, get, text_of
 from kit.talk import SWITCH, WEBSOCKET, forwarded
@@ -113,3 +114,22 @@ def test_canary(gale, example):
         assert (reply.body, reply["X-Release"]) == (b"canary", "canary")
     canary.close()
     assert text_of(client, "/", "X-Canary: always") == "stable"
+
+
+@pytest.mark.parametrize("parameters", ["avx2=1", "avx2=0"])
+def test_strict(gale, origin, parameters):
+    origin.serve(lambda seen: seen.respond(200, "X-Town: K\xf6ln"))
+    text = (EXAMPLES / "strict.conf").read_text()
+    gale.load(text.replace("127.0.0.1:8080", origin.endpoint), parameters)
+    good = request("GET", "/a%20b?c=d&e=(f)", 'Cookie: a="b"; c=d', 'If-None-Match: W/"a", "b"')
+    assert gale.connect().ask(good)["X-Town"] == "K\xf6ln"
+    upload = request("POST", "/", "Content-Type: a/b", CHUNKED)
+    for message in (
+        request("GET", "/a?b[]=c"),
+        request("GET", "/", "Cookie: a=b,c"),
+        request("GET", "/", "X-Town: K\xf6ln"),
+        request("GET", "/", "X-Forwarded-For: unknown"),
+        upload + chunked("x", trailers=["X-Town: K\xf6ln"]),
+    ):
+        assert gale.connect().ask(message).status == 400, message
+    assert gale.failures() == {"bad_target": 1, "bad_field_value": 4}
