@@ -151,7 +151,7 @@ void gale_budget_show(struct seq_file *file)
 		const struct gale_loop *loop = gale_loop_of(cpu);
 
 		total += READ_ONCE(loop->store.charged);
-		sockets += READ_ONCE(loop->socket_bytes);
+		sockets += READ_ONCE(loop->socket_bytes) + READ_ONCE(loop->socket_pins);
 		references += READ_ONCE(loop->store.references);
 	}
 	gale_show(file, "Memory limit", "%ld", READ_ONCE(limit));

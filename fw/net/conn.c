@@ -101,9 +101,11 @@ static void charge(struct gale_conn *conn, u32 received, u32 sent, u32 pinned)
 {
 	struct gale_loop *loop = conn->task.loop;
 	u32 queued = received + sent, charged = received + max(sent, pinned);
+	long change = (long)charged - conn->charged, in_queues = (long)queued - conn->queued;
 
-	loop->store.charged += (long)charged - conn->charged;
-	loop->socket_bytes += (long)queued - conn->queued;
+	loop->store.charged += change;
+	loop->socket_bytes += in_queues;
+	loop->socket_pins += change - in_queues;
 	conn->charged = charged;
 	conn->queued = queued;
 }

@@ -41,6 +41,7 @@ struct gale_loop {
 	struct gale_conn *first_write, **last_write;
 	struct list_head outbox; /* ports with a message for another loop */
 	long socket_bytes; /* the part of store.charged that stands in sockets' queues */
+	long socket_pins; /* what this loop's queues pin beyond that; it is never published */
 
 	/* A parsed head lives here until the loop parses the next. */
 	struct gale_parser parser;

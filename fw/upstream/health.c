@@ -6,6 +6,7 @@
 #include "fw/upstream/waiters.h"
 
 #define TIMEOUTS_IN_A_ROW 3
+#define CROWD 128
 #define TIMEOUT_SUSPENSION (10 * MSEC_PER_SEC)
 
 static void log_change(const struct gale_server *server, const char *why)
@@ -63,11 +64,19 @@ static bool is_local(int error)
 	       error == -ENOMEM || error == -ENOBUFS || error == -ENFILE || error == -EMFILE;
 }
 
+/* A full backlog drops handshakes while open connections work. So does a flood on this host. */
+static bool may_be_busy(const struct gale_server *server)
+{
+	const u32 *up = server->group->up;
+	bool is_last = up[GALE_TIER_PRIMARY] + up[GALE_TIER_BACKUP] == !server->down;
+
+	return server->counts[GALE_ROLE_POOLED] || server->counts[GALE_ROLE_DETACHED] ||
+	       gale_pressure() || (is_last && server->waiters.count >= CROWD);
+}
+
 void gale_health_connect_failed(struct gale_server *server, int error, u64 now)
 {
-	/* A full backlog drops handshakes while open connections work. So does a flood on this host. */
-	bool busy = error == -ETIMEDOUT && (server->counts[GALE_ROLE_POOLED] ||
-					    server->counts[GALE_ROLE_DETACHED] || gale_pressure());
+	bool busy = error == -ETIMEDOUT && may_be_busy(server);
 	char why[48];
 
 	snprintf(why, sizeof(why), "connect failed with %pe", ERR_PTR(error));

@@ -39,7 +39,7 @@ def _accepts(port: int) -> bool:
 
 
 def wait_for_port(port: int) -> None:
-    wait_until(lambda: accepts(port), f"a server on port {port}", 60)
+    wait_until(lambda: _accepts(port), f"a server on port {port}", 60)
 
 
 @contextmanager

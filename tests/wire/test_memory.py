@@ -19,6 +19,8 @@ from lab.gale import Module
 from lab.guest import Guest
 
 LIMIT = sized(64, quick=16, debug_kernel=8) * MIB
+# The driver's ring and half-used pages in it do not shrink with the limit.
+OVERHEAD = 32 * MIB
 HOSTILE = {
     "short head": b"GET / HTTP/1.1\r\nHost: a",
     "long head": b"GET / HTTP/1.1\r\nHost: a\r\nCookie: " + b"c" * 60 * KIB,
@@ -108,8 +110,10 @@ def test_hostile_clients_stay_within_the_limit(gale, guest, site, bystanders, ki
     print(f"\n{count} clients cost {cost / MIB:.1f} MiB, charged as {max(used) / MIB:.1f} MiB")
     print(*witnesses, gale.failures(), sep="\n")
     # KASAN keeps what is freed, so the debug kernel's free memory says nothing.
-    assert scale.debug or cost < 1.5 * LIMIT
-    assert 0.5 * LIMIT < max(used) < 1.5 * LIMIT
+    assert scale.debug or cost < LIMIT + OVERHEAD
+    assert max(used) < 1.5 * LIMIT
+    # The others are shed, and their peak can fall between two readings.
+    assert kind != "short head" or max(used) > 0.5 * LIMIT
     assert tcp_pressures(guest) == pressures
     eventually(lambda: gale.count("Memory used") < LIMIT / 2, "the memory to come back")
     assert gale.count("Memory pressure") == 0
