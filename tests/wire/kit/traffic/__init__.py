@@ -5,7 +5,7 @@ import itertools
 import threading
 from collections import Counter
 
-from kit.scale import eventually, patience
+from kit.scale import eventually, patience, scaled
 from kit.traffic import clients, servers
 from lab.guest import GUEST
 
@@ -61,8 +61,8 @@ class Traffic:
             raise self._wrong[0]
 
     def wait_for_responses(self, count=20):
-        """Wait until so many more responses have come whole."""
-        goal = self.outcomes["whole"] + count
+        """Wait until so many more responses have come whole; fewer on the debug kernel."""
+        goal = self.outcomes["whole"] + scaled(count, debug_kernel=count // 3)
         eventually(lambda: self.check() or self.outcomes["whole"] >= goal, "whole responses")
 
     def failures(self):

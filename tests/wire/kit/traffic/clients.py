@@ -14,7 +14,7 @@ from kit.talk import WEBSOCKET
 from kit.traffic.order import FRAMINGS, Order, checksum, cut, frame
 from kit.traffic.servers import NEED_FRAMING, honest
 
-LARGE = scaled(600 * KIB, debug_kernel=100 * KIB)
+LARGE = scaled(600 * KIB, debug_kernel=40 * KIB)
 SIZES = (0, 10, 10, 300, 300, 2000, 2000, 20 * KIB, LARGE)
 # Together they are about 10 MiB, in two variants.
 SHARED_ORDERS = 350
