@@ -24,6 +24,7 @@ def _hold(pipe, source, count, message):
         held.append(connection := socket.socket())
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 17)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 13)
         connection.settimeout(3 * patience())
         connection.bind((source, port))
         connection.connect((GUEST, 80))
