@@ -269,7 +269,8 @@ int gale_loops_create(void)
 {
 	int cpu;
 
-	gale_workers = alloc_workqueue("gale", WQ_HIGHPRI, 0);
+	/* At a high priority, a flood of connections would starve all other tasks of its CPU. */
+	gale_workers = alloc_workqueue("gale", 0, 0);
 	napi_device = gale_dummy_device_alloc();
 	if (!gale_workers || !napi_device)
 		goto failed;
