@@ -7,9 +7,10 @@ from contextlib import suppress
 
 import pytest
 
+from kit.faults import setting
 from kit.messages import CHUNKED, chunk, request, response
 from kit.peer import Peer
-from kit.scale import eventually
+from kit.scale import eventually, scaled
 from kit.witness import Witness
 from lab.guest import GUEST
 
@@ -68,6 +69,9 @@ def abuse(name, ending):
 
 @pytest.mark.parametrize("name", ABUSES)
 def test_others_are_served(gale, guest, origin, meanwhile, stack, name):
+    # A newcomer waits behind a whole backlog, which must suit the rate at which the kernel accepts.
+    backlog = scaled(4096, debug_kernel=64)
+    stack.enter_context(setting(guest, "/proc/sys/net/core/somaxconn", backlog))
     gale.serve(origin.serve_connections(converse))
     client, ending = gale.connect(), threading.Event()
     stack.callback(ending.set)
