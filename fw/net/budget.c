@@ -10,6 +10,7 @@
 /* A response stands in two sockets and a chain, and pins more than its bytes. */
 #define QUEUES_PER_SOURCE 4
 #define FEWEST_SOURCES 64
+#define PRESSURE_TENTHS 8
 
 enum gale_pressure gale_pressure_level __read_mostly;
 u32 gale_window_size __read_mostly = GALE_LARGEST_WINDOW;
@@ -17,6 +18,7 @@ static long limit __read_mostly = LONG_MAX / 100;
 static void (*on_pressure)(void);
 static atomic_long_t used ____cacheline_aligned;
 static atomic_long_t in_sockets;
+static atomic_long_t leaving;
 static atomic_t sources;
 
 /* Half of the mark at which the host's TCP starts to squeeze every socket. */
@@ -28,6 +30,12 @@ static long socket_limit(void)
 static long tenths_of(long bytes, long most)
 {
 	return bytes / max(most / 10, 1L);
+}
+
+static long tenths_in_use(long bytes)
+{
+	return max(tenths_of(bytes, READ_ONCE(limit)),
+		   tenths_of(atomic_long_read(&in_sockets), socket_limit()));
 }
 
 /* If every server connection fills its windows at once, that must still fit the limit. */
@@ -45,9 +53,9 @@ static u32 window_at(long tenths)
 /* Racing updates may leave a level too high for a moment; whoever relieves it looks again. */
 void gale_budget_charge(long bytes)
 {
-	long tenths = max(tenths_of(atomic_long_add_return(bytes, &used), READ_ONCE(limit)),
-			  tenths_of(atomic_long_read(&in_sockets), socket_limit()));
-	enum gale_pressure level = clamp_t(long, tenths - 7, 0, GALE_PRESSURE_OVER);
+	long tenths = tenths_in_use(atomic_long_add_return(bytes, &used));
+	enum gale_pressure level =
+		clamp_t(long, tenths - PRESSURE_TENTHS + 1, 0, GALE_PRESSURE_OVER);
 	enum gale_pressure before = gale_pressure();
 	void (*relieve)(void);
 
@@ -71,6 +79,19 @@ void gale_budget_publish(struct gale_loop *loop)
 	WRITE_ONCE(loop->socket_bytes, 0);
 	WRITE_ONCE(loop->store.charged, 0);
 	gale_budget_charge(bytes);
+}
+
+void gale_budget_add_leaving(long bytes)
+{
+	atomic_long_add(bytes, &leaving);
+}
+
+bool gale_budget_awaits_relief(void)
+{
+	long gone = atomic_long_read(&leaving);
+
+	return gone && gale_pressure() &&
+	       tenths_in_use(gale_budget_used() - gone) < PRESSURE_TENTHS;
 }
 
 void gale_budget_add_sources(int count)

@@ -47,6 +47,10 @@ void gale_budget_set(u64 bytes, void (*relieve)(void));
 void gale_budget_charge(long bytes);
 /* Server connections, counted from their dial. The next charge fits the window to them. */
 void gale_budget_add_sources(int count);
+/* Closed sockets, which stay charged until a worker has released them. */
+void gale_budget_add_leaving(long bytes);
+/* Whether their release alone will end the pressure. */
+bool gale_budget_awaits_relief(void);
 void gale_budget_publish(struct gale_loop *loop);
 void gale_budget_close(struct gale_loop *loop);
 long gale_budget_limit(void);

@@ -231,6 +231,7 @@ static void destroy(struct gale_task *task)
 		sock_no_linger(conn->sk);
 	sock_release(socket);
 	gale_budget_charge(-size);
+	gale_budget_add_leaving(-size);
 	conn->ops->free(conn);
 }
 
@@ -319,6 +320,7 @@ void gale_conn_close(struct gale_conn *conn, bool reset)
 	}
 	conn->reset = reset;
 	conn->closed = true;
+	gale_budget_add_leaving(socket_size(sk));
 	charge(conn, 0, 0, 0);
 	gale_chain_clear(&conn->task.loop->store, &conn->out);
 	/* Its last turn among the writes retires it, so that no queue holds it by then. */

@@ -271,7 +271,7 @@ static void relieve(struct roster *roster)
 
 	gale_store_empty(&loop->store);
 	gale_budget_publish(loop);
-	while (shed_one(roster, &visits))
+	while (!gale_budget_awaits_relief() && shed_one(roster, &visits))
 		gone++;
 	admit(roster, admissions(gone));
 	if (gone && gale_pressure() >= GALE_PRESSURE_FULL)
