@@ -285,6 +285,14 @@ bool gale_conn_has_advanced(const struct gale_conn *conn)
 	return READ_ONCE(tp->write_seq) - READ_ONCE(tp->snd_una) < conn->unacked;
 }
 
+bool gale_conn_stands_still(struct gale_conn *conn)
+{
+	if (!gale_conn_has_advanced(conn))
+		return true;
+	run_soon(conn);
+	return false;
+}
+
 bool gale_conn_is_choked(const struct gale_conn *conn)
 {
 	const struct tcp_sock *tp = tcp_sk(conn->sk);

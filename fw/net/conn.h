@@ -79,6 +79,8 @@ void gale_conn_close(struct gale_conn *conn, bool reset);
 
 /* Whether the peer has acknowledged bytes since the socket was last locked. */
 bool gale_conn_has_advanced(const struct gale_conn *conn);
+/* Before a peer is blamed: if it has advanced, the task will look again. */
+bool gale_conn_stands_still(struct gale_conn *conn);
 /* Whether bytes wait for the peer to open its window. */
 bool gale_conn_is_choked(const struct gale_conn *conn);
 

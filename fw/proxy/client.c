@@ -284,7 +284,8 @@ static void settle(struct gale_client *client)
 	/* Until it has had its turn among the writes, output says nothing about the client. */
 	if ((conn->unacked || conn->blocked) && !conn->broken &&
 	    has_passed(client, max(conn->progress, conn->unacked ? 0 : client->began) +
-				       config->send_timeout)) {
+				       config->send_timeout) &&
+	    gale_conn_stands_still(conn)) {
 		drop_for(client, GALE_SEND_TIMEOUT);
 		return;
 	}

@@ -376,7 +376,7 @@ static enum gale_reason check_timeouts(struct gale_link *link)
 		return GALE_OK;
 	}
 	gale_task_run_by(&link->conn.task, deadline);
-	return now >= deadline ? reason : GALE_OK;
+	return now >= deadline && gale_conn_stands_still(&link->conn) ? reason : GALE_OK;
 }
 
 static void settle_busy(struct gale_link *link)
