@@ -69,8 +69,8 @@ def show_latency(gale: Module, seconds: int) -> None:
         gale.unload()
 
 
-def rate(seconds: int) -> float:
-    load = wrk(URL, 4096, seconds)
+def rate(port: int, seconds: int) -> float:
+    load = wrk(f"http://{GUEST}:{port}/", 4096, seconds)
     print(*load.errors, end="")
     return float(re.findall(r"Requests/sec:\s+([\d.]+)", load.report)[0])
 
@@ -84,12 +84,10 @@ def show_distant(gale: Module, seconds: int) -> None:
             " && tc filter add dev eth0 parent 1: u32"
             f" match ip dport {origin.port} 0xffff flowid 1:4"
         )
-        gale.load(f"listen 80; server {origin.endpoint} conns_n=1; server_queue_size 1000;")
-        ours = rate(seconds)
-        gale.unload()
         start_haproxy(guest, origin, Case(3, 4096), "maxconn 1")
         guest.wait_for_listener(80)
-        theirs = rate(seconds)
+        gale.load(f"listen 81; server {origin.endpoint} conns_n=1; server_queue_size 1000;")
+        ours, theirs = rate(81, seconds), rate(80, seconds)
     print("\nRequests a second for 4,096 clients, over one connection with 20 ms of delay")
     print(f"gale {ours:,.0f}, haproxy {theirs:,.0f}: {ours / theirs:.0f} times")
 
