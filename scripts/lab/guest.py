@@ -156,7 +156,9 @@ class Guest:
             processor = "-icount shift=0 -cpu max,-erms,-fsrm"
         else:
             # QEMU 7.2 can leave wrong flags behind cmpxchg16b, on which the slab allocator panics.
-            processor = "-enable-kvm -cpu host" if has_kvm() else "-cpu max,-cx16"
+            # HAProxy needs that instruction, and runs only in the benchmarks' guests of one CPU.
+            emulated = "-cpu max,-cx16" if self.cpus > 1 else "-cpu max"
+            processor = "-enable-kvm -cpu host" if has_kvm() else emulated
         scratch = self.scratch
         options = f"""
             -M q35 -m 2048 -smp {self.cpus} {processor} -nodefaults -display none -no-reboot

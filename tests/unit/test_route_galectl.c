@@ -3,7 +3,9 @@
 #define main galectl_main
 #include "scripts/galectl/main.c"
 #undef main
+#include "scripts/galectl/blocks.c"
 #include "scripts/galectl/check.c"
+#include "scripts/galectl/purge.c"
 #include "scripts/galectl/question.c"
 #include "scripts/galectl/route.c"
 
