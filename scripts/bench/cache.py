@@ -35,11 +35,11 @@ def load(script: Path, number: str, seconds: int) -> int:
 
 
 def fill(gale: Module, count: int) -> None:
-    script = gale.guest.scratch / "load.lua"
+    script, position = gale.guest.scratch / "load.lua", 0
     while (stored := gale.perfstat()["Cache objects"]) < count:
         say(f"{stored:,} objects")
-        # Requests that were under way at the end of the last load may have left gaps.
-        load(script, f"({max(stored - 2 * CLIENTS, 0)} + sent) % {count}", 1 if count == 1 else 10)
+        # It goes round again for any gaps, such as those of requests under way at a load's end.
+        position += load(script, f"({position} + sent) % {count}", 1 if count == 1 else 10)
 
 
 def hit_cost(gale: Module, count: int, seconds: int) -> float:

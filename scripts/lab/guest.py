@@ -18,7 +18,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from lab.host import LabError, background, require_private_network, run, wait_until
+from lab.host import LabError, background, require_private_network, run, say, wait_until
 from lab.kernel import Kernel
 
 HOST, GUEST = "192.0.2.1", "192.0.2.2"
@@ -55,6 +55,17 @@ class Guest:
         self.patience = 300 if kernel.debug else 120
         self._turn = threading.Lock()
         self._jobs = itertools.count()
+        try:
+            self._boot(append, counted)
+        except LabError as error:
+            # While one emulated CPU patches code, QEMU 7.2 may run the other on a stale copy.
+            # A boot patches most, and nothing of Gale is in the guest yet.
+            if "Oops: int3" not in str(error):
+                raise
+            say("QEMU ran stale code while the kernel booted; booting once more")
+            self._boot(append, counted)
+
+    def _boot(self, append: str, counted: bool) -> None:
         with ExitStack() as stack:
             self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gale-")))
             self._pack_initramfs()
