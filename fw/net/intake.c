@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fw/net/budget.h"
 #include "fw/net/intake.h"
 #include "lib/fpu.h"
 
@@ -232,9 +231,7 @@ static u32 take_data(struct gale_intake *intake, struct gale_reader *reader, str
 {
 	u32 length = min_t(u64, min(reader->length, room), intake->remaining);
 
-	/* Where windows are small, a large page would pin several times what they let through. */
-	if (length >= GALE_COPY_BELOW && reader->page &&
-	    page_size(reader->page) < gale_window() / 2) {
+	if (length >= GALE_COPY_BELOW && reader->page) {
 		gale_pen_share(pen, reader->page, reader->data, length);
 		gale_count_add(GALE_COUNT_BYTES_SHARED, length);
 	} else {

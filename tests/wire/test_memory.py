@@ -111,7 +111,8 @@ def test_hostile_clients_stay_within_the_limit(gale, guest, site, bystanders, ki
     print(*witnesses, gale.failures(), sep="\n")
     # KASAN keeps what is freed, so the debug kernel's free memory says nothing.
     assert scale.debug or cost < LIMIT + OVERHEAD
-    assert max(used) < 1.5 * LIMIT
+    # The charge errs high: a page that connections share counts for each of them.
+    assert max(used) < LIMIT + OVERHEAD
     # The others are shed, and their peak can fall between two readings.
     assert kind != "short head" or max(used) > 0.5 * LIMIT
     assert tcp_pressures(guest) == pressures
