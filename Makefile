@@ -30,14 +30,26 @@ test: setup
 	$(MAKE) test-unit
 	$(MAKE) test-wire
 
+# Two guests at a time, since a wire test spends much of its time waiting.
 test-wire:
+	$(MAKE) -j2 -k -O test-on-6.1 test-on-6.12 test-over-tls
+
+test-on-6.1:
 	$(LAB) test --kernel 6.1
-	$(LAB) test --kernel 6.12
+
+# The debug kernel is a 6.12 too, and takes its fault injection.
+test-on-6.12:
+	$(LAB) test --kernel 6.12 --ignore=tests/wire/faults
+
+test-over-tls:
 	$(LAB) test --kernel 6.12 --transport tls \
 		$(patsubst %,tests/wire/test_%.py,requests responses streams tunnels)
 
 test-debug:
-	$(LAB) test --kernel debug
+	$(MAKE) -j2 -k -O test-debug-1 test-debug-2
+
+test-debug-%:
+	$(LAB) test --kernel debug --shard=$*/2
 
 test-full:
 	FULL=1 $(LAB) test -s tests/wire/test_memory.py tests/wire/test_slow_clients.py \
@@ -57,7 +69,13 @@ bench:
 	$(LAB) bench-servers
 	$(LAB) bench-routing
 	$(LAB) bench-protection
+	$(LAB) bench-cache
 	$(MAKE) bench-native
+
+# It also needs node and npm.
+.PHONY: conformance
+conformance:
+	$(LAB) conformance
 
 sources = $$(git ls-files --cached --others --exclude-standard $(1))
 

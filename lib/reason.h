@@ -49,7 +49,6 @@
 	X(CLIENT_BLOCKED, client_blocked, 403, "the client is blocked for a time") \
 	X(REQUEST_RATE, request_rate, 429, "the client is over request_rate") \
 	X(CONNECTION_RATE, tcp_connection_rate, 429, "the client is over tcp_connection_rate") \
-	X(HANDSHAKE_RATE, tls_connection_rate, 0, "the client is over tls_connection_rate") \
 	X(TOO_MANY_CONNECTIONS, concurrent_tcp_connections, 429, "the client is over concurrent_tcp_connections") \
 	X(TOO_MANY_ERRORS, http_resp_code_block, 429, "the client is over http_resp_code_block") \
 	X(TOO_SLOW, client_min_rate, 408, "the client is under client_min_rate") \
@@ -63,6 +62,10 @@
 	X(COOKIE_MISSES, max_misses, 403, "too many requests came without the cookie") \
 	X(SESSION_DOWN, session_server_down, 503, "the session's server is down") \
 	X(NO_ROUTE, no_route, 404, "no vhost, location or group takes the request") \
+	X(NOT_CACHED, only_if_cached, 504, "the request has only-if-cached, and the cache has no response") \
+	X(PURGE_DENIED, purge_denied, 403, "the client is not in cache_purge_acl") \
+	X(PURGE_BODY, purge_body, 400, "the PURGE of a prefix has a body") \
+	X(TOO_MANY_PURGES, too_many_purges, 503, "too many purges of a prefix are waiting") \
 	X(TARGET_TOO_LONG, target_too_long, 414, "the request line is over http_max_header_list_size") \
 	X(HEAD_TOO_LARGE, head_too_large, 431, "the head is over http_max_header_list_size") \
 	X(TOO_MANY_FIELDS, too_many_fields, 431, "the head has more headers than http_header_cnt") \

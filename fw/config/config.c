@@ -3,6 +3,7 @@
 
 #include <linux/string.h>
 
+#include "fw/config/cache.h"
 #include "fw/config/bundle.h"
 #include "fw/config/chains.h"
 #include "fw/config/clients.h"
@@ -40,6 +41,7 @@ static bool build(struct gale_loader *loader)
 		[GALE_HOME_CONFIG] = loader->config,
 		[GALE_HOME_GROUP] = loader->top_group,
 		[GALE_HOME_SITE] = &top,
+		[GALE_HOME_CACHE] = &top.site->cache,
 	} };
 
 	top.site->group = GALE_NO_GROUP;
@@ -49,7 +51,8 @@ static bool build(struct gale_loader *loader)
 	       gale_block_parse(loader, &loader->root, &homes) &&
 	       gale_clients_finish(loader, &homes) && gale_chains_finish(loader) &&
 	       gale_vhosts_finish(loader, &top) && gale_groups_finish(loader) &&
-	       gale_health_checks_finish(loader) && gale_tls_finish(loader) &&
+	       gale_health_checks_finish(loader) && gale_cache_finish(loader) &&
+	       gale_tls_finish(loader) &&
 	       gale_bundle_finish(loader);
 }
 

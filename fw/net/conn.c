@@ -103,9 +103,11 @@ static void charge(struct gale_conn *conn, u32 received, u32 sent, u32 pinned)
 {
 	struct gale_loop *loop = conn->task.loop;
 	u32 queued = received + sent, charged = received + max(sent, pinned);
+	long change = (long)charged - conn->charged, in_queues = (long)queued - conn->queued;
 
-	loop->store.charged += (long)charged - conn->charged;
-	loop->socket_bytes += (long)queued - conn->queued;
+	loop->store.charged += change;
+	loop->socket_bytes += in_queues;
+	loop->socket_pins += change - in_queues;
 	conn->charged = charged;
 	conn->queued = queued;
 }
@@ -309,6 +311,7 @@ static void destroy(struct gale_task *task)
 		sock_no_linger(conn->sk);
 	sock_release(socket);
 	gale_budget_charge(-size);
+	gale_budget_add_leaving(-size);
 	if (conn->layer)
 		conn->layer->ops->free(conn->layer);
 	conn->ops->free(conn);
@@ -379,6 +382,14 @@ bool gale_conn_has_advanced(const struct gale_conn *conn)
 	return READ_ONCE(tp->write_seq) - READ_ONCE(tp->snd_una) < conn->unacked;
 }
 
+bool gale_conn_stands_still(struct gale_conn *conn)
+{
+	if (!gale_conn_has_advanced(conn))
+		return true;
+	run_soon(conn);
+	return false;
+}
+
 bool gale_conn_is_choked(const struct gale_conn *conn)
 {
 	const struct tcp_sock *tp = tcp_sk(conn->sk);
@@ -437,6 +448,7 @@ void gale_conn_close(struct gale_conn *conn, bool reset)
 		reset = false;
 	}
 	conn->reset = reset;
+	gale_budget_add_leaving(socket_size(sk));
 	charge(conn, 0, 0, 0);
 	gale_chain_clear(&conn->task.loop->store, &conn->out);
 	/* Its last turn among the writes retires it, so that no queue holds it by then. */

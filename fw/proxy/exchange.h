@@ -7,6 +7,7 @@
 #define GALE_PROXY_EXCHANGE_H
 
 #include "fw/guard/cookie.h"
+#include "fw/proxy/cache_use.h"
 #include "fw/proxy/client.h"
 #include "fw/upstream/attempt.h"
 
@@ -14,15 +15,6 @@
 struct gale_lines {
 	u8 *text;
 	u32 length, size;
-};
-
-/* Where a response goes, if not to the HTTP/1 connection of the exchange's client. */
-struct gale_front {
-	/* Both fail for want of memory. They only queue, and may not close the exchange. */
-	bool (*send_head)(struct gale_front *front, const struct gale_parcel *parcel);
-	bool (*send_body)(struct gale_front *front, struct gale_message *message);
-	/* Has the front end advance the exchange, later in this round. */
-	void (*wake)(struct gale_front *front);
 };
 
 /* What protection still has to do for an exchange, or has done. */
@@ -43,6 +35,15 @@ struct gale_watched {
 	bool https;
 };
 
+/* Where a response goes, if not to the HTTP/1 connection of the exchange's client. */
+struct gale_front {
+	/* Both fail for want of memory. They only queue, and may not close the exchange. */
+	bool (*send_head)(struct gale_front *front, const struct gale_parcel *parcel);
+	bool (*send_body)(struct gale_front *front, struct gale_message *message);
+	/* Has the front end advance the exchange, later in this round. */
+	void (*wake)(struct gale_front *front);
+};
+
 struct gale_exchange {
 	/* What the front end reads. */
 	bool expecting; /* the client may be waiting for a 100 */
@@ -50,6 +51,7 @@ struct gale_exchange {
 	bool response_ended;
 	bool done; /* nothing more comes. Unless it is responding, even its reply found no memory */
 	bool adds_via;
+	bool polls; /* it may be due an advance whenever its client's task runs */
 	u8 failure;
 	u8 watch;
 	u16 answer; /* the status of Gale's own reply, if that is what the request gets */
@@ -79,6 +81,8 @@ struct gale_exchange {
 	u32 retries, refusals;
 	u64 waits_since, sent_at;
 	struct gale_watched watched;
+
+	struct gale_cache_use cache;
 };
 
 /*

@@ -9,12 +9,14 @@ static const char usage[] =
 	"usage: galectl check [FILE]\n"
 	"       galectl route [FILE] URL [OPTION...]\n"
 	"       galectl blocks | block ADDR [TIME] | unblock ADDR\n"
+	"       galectl purge URL...\n"
 	"\n"
 	"blocks lists the blocked clients of the running module, with the seconds that are left.\n"
 	"block drops a client's packets, for an hour unless TIME is given; unblock ends that.\n"
 	"check reads a configuration and its keys as Gale would, and warns of what is amiss.\n"
 	"route says what would become of a request, and why.\n"
 	"These two exit with 1 if the file is refused. FILE is " DEFAULT_FILE " unless given.\n"
+	"purge removes a URL from the running cache. A * at its end, or alone, matches any rest.\n"
 	"\n"
 	"  -X, --method METHOD       GET unless given\n"
 	"  -H, --header 'NAME: TEXT' may be repeated\n"
@@ -52,6 +54,8 @@ int main(int argc, char **argv)
 		return galectl_block(argc - 1, argv + 1);
 	if (!strcmp(command, "unblock"))
 		return galectl_unblock(argc - 1, argv + 1);
+	if (!strcmp(command, "purge"))
+		return galectl_purge(argc - 1, argv + 1);
 	if (strcmp(command, "--help") && strcmp(command, "-h"))
 		return galectl_misused();
 	fputs(usage, stdout);

@@ -6,7 +6,7 @@ import os
 import socket
 import sys
 
-from lab import build, demo, kernel
+from lab import build, conformance, demo, kernel
 from lab.host import ROOT, LabError, enter_private_network
 
 PROGRAMS = {
@@ -15,6 +15,7 @@ PROGRAMS = {
     "bench-servers": "bench.servers",
     "bench-routing": "bench.routing",
     "bench-protection": "bench.protection",
+    "bench-cache": "bench.cache",
 }
 
 
@@ -23,6 +24,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("setup", help="only install the packages and tools")
     commands.add_parser("check", help="build for the stock kernels with W=1 and sparse")
+    commands.add_parser("conformance", help="run http-cache-tests against Gale and two peers")
     commands.add_parser("exec", help="run a program of the lab, such as ruff", add_help=False)
     for name, summary in (
         ("test", "run wire tests; further arguments go to pytest"),
@@ -30,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
         ("bench-servers", "measure the schedulers and a pipelined connection"),
         ("bench-routing", "measure what many vhosts and locations cost"),
         ("bench-protection", "measure limits, refusals and dropped packets beside nginx"),
+        ("bench-cache", "measure a hit among one object and among many"),
     ):
         command = commands.add_parser(name, help=summary, add_help=False, allow_abbrev=False)
         command.add_argument("--kernel", choices=kernel.NAMES, default="6.12")
@@ -60,6 +63,10 @@ def main() -> None:
     elif options.command == "check":
         for name in kernel.STOCK:
             build.check(kernel.fetch(name))
+    elif options.command == "conformance":
+        conformance.fetch()
+        kernel.fetch(conformance.KERNEL)
+        enter_private_network("-m", "lab.conformance")
     elif options.command == "demo":
         ports = (options.port, options.port and options.port + 1)
         listeners = [socket.create_server(("127.0.0.1", port)) for port in ports]

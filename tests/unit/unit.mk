@@ -3,7 +3,8 @@
 
 PURE_SOURCES := $(filter-out lib/fpu.c lib/fault.c, \
 	$(wildcard lib/*.c fw/http/*.c fw/config/*.c fw/route/*.c)) \
-	$(addprefix fw/guard/,checks.c cookie.c table.c) tls/record.c
+	$(addprefix fw/guard/,checks.c cookie.c table.c) \
+	$(patsubst %,fw/cache/%.c,conditions control date policy queues stored url vary wishes) tls/record.c
 PURE_CFLAGS = -std=gnu11 -g -I. -Ilib/user -D_GNU_SOURCE -fno-strict-aliasing -MMD -MP \
 	-Wall -Wextra -Werror -Wno-unused-parameter -Wno-sign-compare -Wno-pointer-sign \
 	$(if $(filter %_avx2.c,$<),-mavx2 -mbmi -mbmi2)

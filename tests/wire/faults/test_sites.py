@@ -19,7 +19,7 @@ RULES = "req_hdr_set X-Asked $host; resp_hdr_set X-Answered $host;"
 
 @pytest.mark.parametrize("site", sorted({*faults.RUNNING_SITES} - {*faults.TLS_SITES}))
 def test_a_failing_site_damages_nothing(gale, checking_origin, site):
-    rules = RULES if site == "lines" else ""
+    rules = {"lines": RULES, "cache": "cache 1;"}.get(site, "")
     gale.serve(checking_origin, rules, server="conns_n=1" if site in CROSSING else "")
     with Traffic() as traffic:
         # Several periods, so that the failure meets different steps of an exchange.

@@ -17,8 +17,11 @@ from kit.talk import WEBSOCKET
 from kit.traffic.order import FRAMINGS, Order, checksum, cut, frame
 from kit.traffic.servers import NEED_FRAMING, honest
 
-LARGE = scaled(600 * KIB, debug_kernel=100 * KIB)
+LARGE = scaled(600 * KIB, debug_kernel=40 * KIB)
 SIZES = (0, 10, 10, 300, 300, 2000, 2000, 20 * KIB, LARGE)
+# Together they are about 10 MiB, in two variants.
+SHARED_ORDERS = 350
+SHARED_SIZES = (300, 2000, 10 * KIB, 110 * KIB)
 # Gale's own replies. The one that needs no memory has no body.
 ERRORS = {(status, f"{text}\n".encode()) for status, text in REASONS.values()} | {(503, b"")}
 
@@ -149,6 +152,33 @@ def quitting(visitor, peer):
     chance.choice((peer.reset, peer.close))()
 
 
+def _shared(visitor):
+    """One of the orders that all clients have in common, some much more popular than others."""
+    chance = random.Random(number := int(SHARED_ORDERS * visitor.chance.random() ** 3))
+    harmless = [trick for trick in visitor.tricks if trick not in NEED_FRAMING]
+    trick = chance.choice(harmless) if harmless and chance.random() < 0.1 else honest
+    size = chance.randint(0, chance.choice(SHARED_SIZES))
+    visitor.last = Order(f"shared{number}", size, chance.choice(FRAMINGS[:-1]), trick.__name__)
+    return visitor.last
+
+
+def sharing(visitor, peer):
+    for _ in range(visitor.chance.randint(2, 12)):
+        order = _shared(visitor)
+        peer.send(request("GET", order.target, f"X-Kind: {visitor.chance.randrange(2)}"))
+        if visitor.chance.random() < 0.05:
+            return peer.reset()
+        visitor.expect(peer, order)
+    return None
+
+
+def purging(visitor, peer):
+    target = _shared(visitor).target
+    peer.send(request("PURGE", visitor.chance.choice((target, target[:9] + "*"))))
+    assert peer.read_response().status in (200, 404, 503)
+    time.sleep(0.1)
+
+
 def _over_tls(kind):
     def client(visitor, peer):
         try:
@@ -176,3 +206,4 @@ def secured(kinds):
 
 POLITE = (single, persistent, persistent, pipelining, uploading, halting, ancient, tunnelling)
 ALL = (*POLITE, persistent, pipelining, uploading, sluggish, sluggish, quitting)
+CACHING = (sharing, sharing, sharing, sharing, purging)
