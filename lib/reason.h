@@ -49,6 +49,7 @@
 	X(CLIENT_BLOCKED, client_blocked, 403, "the client is blocked for a time") \
 	X(REQUEST_RATE, request_rate, 429, "the client is over request_rate") \
 	X(CONNECTION_RATE, tcp_connection_rate, 429, "the client is over tcp_connection_rate") \
+	X(HANDSHAKE_RATE, tls_connection_rate, 0, "the client is over tls_connection_rate") \
 	X(TOO_MANY_CONNECTIONS, concurrent_tcp_connections, 429, "the client is over concurrent_tcp_connections") \
 	X(TOO_MANY_ERRORS, http_resp_code_block, 429, "the client is over http_resp_code_block") \
 	X(TOO_SLOW, client_min_rate, 408, "the client is under client_min_rate") \

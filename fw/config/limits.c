@@ -207,6 +207,7 @@ bool gale_parse_limits(struct gale_loader *loader, struct gale_entry *block, voi
 		*limits = *site->limits;
 	site->limits = limits;
 	limits->connections.rate.meter = GALE_METER_CONNECTIONS;
+	limits->handshakes.rate.meter = GALE_METER_HANDSHAKES;
 	if (!gale_block_parse(loader, block, &homes))
 		return false;
 	gale_for_each_entry(entry, block)
@@ -214,7 +215,8 @@ bool gale_parse_limits(struct gale_loader *loader, struct gale_entry *block, voi
 			return false;
 	note_needs(&loader->config->protection, limits);
 	return settle_rate(loader, block, limits, &limits->requests) &&
-	       settle_rate(loader, block, limits, &limits->connections);
+	       settle_rate(loader, block, limits, &limits->connections) &&
+	       settle_rate(loader, block, limits, &limits->handshakes);
 }
 
 void gale_limits_finish(struct gale_config *config)

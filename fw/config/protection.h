@@ -28,7 +28,7 @@ struct gale_names {
 
 /* A frang_limits block with all that it inherits. A 0 is no limit. */
 struct gale_limits {
-	struct gale_rate_limit requests, connections;
+	struct gale_rate_limit requests, connections, handshakes;
 	u32 concurrent;
 	u32 min_rate, grace;
 	u32 uri_length, field_length;
@@ -91,6 +91,7 @@ enum gale_meter {
 	GALE_METER_BLOCK = 1,
 	GALE_METER_OPEN,
 	GALE_METER_CONNECTIONS,
+	GALE_METER_HANDSHAKES,
 	GALE_METER_REQUESTS,
 	GALE_METER_ERRORS,
 	GALE_METER_MISSES,

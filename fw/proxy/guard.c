@@ -77,6 +77,15 @@ enum gale_reason gale_guard_connection(struct gale_client *client, const struct 
 					    GALE_OK;
 }
 
+enum gale_reason gale_guard_handshake(struct gale_client *client, const struct gale_config *config,
+				      u64 *wait)
+{
+	if (!config->top.limits || is_exempt(client, config))
+		return GALE_OK;
+	*wait = take_for_peer(client, &config->top.limits->handshakes.rate);
+	return *wait ? punish_peer(client, config, GALE_HANDSHAKE_RATE) : GALE_OK;
+}
+
 void gale_guard_disconnect(struct gale_client *client)
 {
 	gale_table_leave(gale_client_table, gale_client_key(&client->peer.address));

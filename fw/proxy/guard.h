@@ -8,11 +8,13 @@
 #include "fw/route/request.h"
 
 /*
- * For a new connection, once its peer is known. Returns why it is refused, if it is, and then the
- * nanoseconds after which it could try again.
+ * For a new connection, once its peer is known, and for a TLS handshake on it. Both return why it
+ * is refused, if it is, and then the nanoseconds after which it could try again.
  */
 enum gale_reason gale_guard_connection(struct gale_client *client, const struct gale_config *config,
 				       u64 *wait);
+enum gale_reason gale_guard_handshake(struct gale_client *client, const struct gale_config *config,
+				      u64 *wait);
 void gale_guard_disconnect(struct gale_client *client);
 /* For a head that has not all come. */
 enum gale_reason gale_guard_unfinished(struct gale_client *client, const struct gale_config *config,
