@@ -127,17 +127,14 @@ void gale_write_response(struct gale_pen *pen, const struct gale_head *head, str
 		gale_pen_literal(pen, "Connection: upgrade\r\n");
 }
 
-void gale_write_via(struct gale_pen *pen, const struct gale_head *head, const char *name,
-		    u32 length)
+void gale_via_init(struct gale_via *via, const char *name)
 {
-	if (likely(!(head->flags & (GALE_HEAD_HTTP_1_0 | GALE_HEAD_HTTP_2))))
-		gale_pen_literal(pen, "Via: 1.1 ");
-	else if (head->flags & GALE_HEAD_HTTP_2)
-		gale_pen_literal(pen, "Via: 2.0 ");
-	else
-		gale_pen_literal(pen, "Via: 1.0 ");
-	gale_pen_write(pen, name, length);
-	gale_pen_literal(pen, "\r\n");
+	static const char *const versions[] = { "1.1", "1.0", "2.0" };
+	int index;
+
+	for (index = 0; index < ARRAY_SIZE(versions); index++)
+		via->length = snprintf(via->lines[index], sizeof(via->lines[index]),
+				       "Via: %s %.64s\r\n", versions[index], name);
 }
 
 void gale_write_chunk(struct gale_pen *pen, struct gale_chain *data)

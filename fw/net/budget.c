@@ -7,6 +7,10 @@
 
 /* Before each block of gale_alloc(), for its size. It keeps the block's alignment. */
 #define PREFIX SMP_CACHE_BYTES
+/* A response stands in two sockets and a chain, and pins more than its bytes. */
+#define QUEUES_PER_SOURCE 4
+#define FEWEST_SOURCES 64
+#define PRESSURE_TENTHS 8
 
 enum gale_pressure gale_pressure_level __read_mostly;
 u32 gale_window_size __read_mostly = GALE_LARGEST_WINDOW;
@@ -14,6 +18,8 @@ static long limit __read_mostly = LONG_MAX / 100;
 static void (*on_pressure)(void);
 static atomic_long_t used ____cacheline_aligned;
 static atomic_long_t in_sockets;
+static atomic_long_t leaving;
+static atomic_t sources;
 
 /* Half of the mark at which the host's TCP starts to squeeze every socket. */
 static long socket_limit(void)
@@ -26,21 +32,30 @@ static long tenths_of(long bytes, long most)
 	return bytes / max(most / 10, 1L);
 }
 
-/* However small the limit, a burst of full windows must not be much larger. */
+static long tenths_in_use(long bytes)
+{
+	return max(tenths_of(bytes, READ_ONCE(limit)),
+		   tenths_of(atomic_long_read(&in_sockets), socket_limit()));
+}
+
+/* If every server connection fills its windows at once, that must still fit the limit. */
 static u32 window_at(long tenths)
 {
+	long share =
+		READ_ONCE(limit) / QUEUES_PER_SOURCE / max(atomic_read(&sources), FEWEST_SOURCES);
+
 	if (tenths >= 7)
 		return GALE_SMALLEST_WINDOW;
-	return clamp_t(long, READ_ONCE(limit) / 256, GALE_SMALLEST_WINDOW,
-		       tenths < 5 ? GALE_LARGEST_WINDOW : SZ_64K);
+	return rounddown_pow_of_two(clamp_t(long, share, 2 * GALE_SMALLEST_WINDOW,
+					    tenths < 5 ? GALE_LARGEST_WINDOW : SZ_64K));
 }
 
 /* Racing updates may leave a level too high for a moment; whoever relieves it looks again. */
 void gale_budget_charge(long bytes)
 {
-	long tenths = max(tenths_of(atomic_long_add_return(bytes, &used), READ_ONCE(limit)),
-			  tenths_of(atomic_long_read(&in_sockets), socket_limit()));
-	enum gale_pressure level = clamp_t(long, tenths - 7, 0, GALE_PRESSURE_OVER);
+	long tenths = tenths_in_use(atomic_long_add_return(bytes, &used));
+	enum gale_pressure level =
+		clamp_t(long, tenths - PRESSURE_TENTHS + 1, 0, GALE_PRESSURE_OVER);
 	enum gale_pressure before = gale_pressure();
 	void (*relieve)(void);
 
@@ -64,6 +79,24 @@ void gale_budget_publish(struct gale_loop *loop)
 	WRITE_ONCE(loop->socket_bytes, 0);
 	WRITE_ONCE(loop->store.charged, 0);
 	gale_budget_charge(bytes);
+}
+
+void gale_budget_add_leaving(long bytes)
+{
+	atomic_long_add(bytes, &leaving);
+}
+
+bool gale_budget_awaits_relief(void)
+{
+	long gone = atomic_long_read(&leaving);
+
+	return gone && gale_pressure() &&
+	       tenths_in_use(gale_budget_used() - gone) < PRESSURE_TENTHS;
+}
+
+void gale_budget_add_sources(int count)
+{
+	atomic_add(count, &sources);
 }
 
 void gale_budget_close(struct gale_loop *loop)
@@ -139,7 +172,7 @@ void gale_budget_show(struct seq_file *file)
 		const struct gale_loop *loop = gale_loop_of(cpu);
 
 		total += READ_ONCE(loop->store.charged);
-		sockets += READ_ONCE(loop->socket_bytes);
+		sockets += READ_ONCE(loop->socket_bytes) + READ_ONCE(loop->socket_pins);
 		references += READ_ONCE(loop->store.references);
 	}
 	gale_show(file, "Memory limit", "%ld", READ_ONCE(limit));

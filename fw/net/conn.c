@@ -103,17 +103,23 @@ bool gale_conn_lock(struct gale_conn *conn)
 	if (unlikely(conn->fitted != gale_window()))
 		fit(conn);
 	note_acknowledged(conn);
+	/* sparse cannot follow a lock that a reader holds across calls; lockdep does. */
+	__release(&sk->sk_lock.slock);
 	return true;
 }
 
-static void charge(struct gale_conn *conn, u32 bytes)
+/* Pinned pages count against the budget, but TCP knows only of the bytes in them. */
+static void charge(struct gale_conn *conn, u32 received, u32 sent, u32 pinned)
 {
 	struct gale_loop *loop = conn->task.loop;
-	long change = (long)bytes - conn->charged;
+	u32 queued = received + sent, charged = received + max(sent, pinned);
+	long change = (long)charged - conn->charged, in_queues = (long)queued - conn->queued;
 
-	conn->charged = bytes;
 	loop->store.charged += change;
-	loop->socket_bytes += change;
+	loop->socket_bytes += in_queues;
+	loop->socket_pins += change - in_queues;
+	conn->charged = charged;
+	conn->queued = queued;
 }
 
 /* Acknowledgements call no callback either, so a timer looks for them, sooner if much is due. */
@@ -143,6 +149,12 @@ static noinline void look_through_layer(struct gale_conn *conn)
 	conn->eof |= layer->ended;
 }
 
+static void unlock(struct sock *sk)
+{
+	__acquire(&sk->sk_lock.slock);
+	bh_unlock_sock(sk);
+}
+
 void gale_conn_unlock(struct gale_conn *conn)
 {
 	struct sock *sk = conn->sk;
@@ -159,9 +171,8 @@ void gale_conn_unlock(struct gale_conn *conn)
 		look_through_layer(conn);
 	if (unlikely(conn->broken) && conn->broken != GALE_CLIENT_RESET)
 		conn->unread = conn->eof = false;
-	charge(conn,
-	       atomic_read(&sk->sk_rmem_alloc) + max_t(u32, sk->sk_wmem_queued, conn->pinned));
-	bh_unlock_sock(sk);
+	charge(conn, atomic_read(&sk->sk_rmem_alloc), sk->sk_wmem_queued, conn->pinned);
+	unlock(sk);
 	gale_task_run_by(&conn->task, next_look(conn, conn->task.loop->now));
 }
 
@@ -310,6 +321,7 @@ static void destroy(struct gale_task *task)
 		sock_no_linger(conn->sk);
 	sock_release(socket);
 	gale_budget_charge(-size);
+	gale_budget_add_leaving(-size);
 	if (conn->layer)
 		conn->layer->ops->free(conn->layer);
 	conn->ops->free(conn);
@@ -380,6 +392,14 @@ bool gale_conn_has_advanced(const struct gale_conn *conn)
 	return READ_ONCE(tp->write_seq) - READ_ONCE(tp->snd_una) < conn->unacked;
 }
 
+bool gale_conn_stands_still(struct gale_conn *conn)
+{
+	if (!gale_conn_has_advanced(conn))
+		return true;
+	run_soon(conn);
+	return false;
+}
+
 bool gale_conn_is_choked(const struct gale_conn *conn)
 {
 	const struct tcp_sock *tp = tcp_sk(conn->sk);
@@ -405,7 +425,7 @@ static noinline bool close_layer(struct gale_conn *conn, bool reset)
 
 		if (end_layer(conn) && alerts && conn->unacked < GALE_SMALLEST_WINDOW)
 			reset = false;
-		bh_unlock_sock(conn->sk);
+		unlock(conn->sk);
 	}
 	gale_chain_clear(store, &layer->partial);
 	gale_chain_clear(store, &layer->plain);
@@ -434,11 +454,12 @@ void gale_conn_close(struct gale_conn *conn, bool reset)
 		reset = close_layer(conn, reset);
 	if ((reset || gale_pressure()) && gale_conn_lock(conn)) {
 		seal(sk, reset);
-		bh_unlock_sock(sk);
+		unlock(sk);
 		reset = false;
 	}
 	conn->reset = reset;
-	charge(conn, 0);
+	gale_budget_add_leaving(socket_size(sk));
+	charge(conn, 0, 0, 0);
 	gale_chain_clear(&conn->task.loop->store, &conn->out);
 	/* Its last turn among the writes retires it, so that no queue holds it by then. */
 	conn->task.run = ignore;

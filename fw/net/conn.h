@@ -31,8 +31,9 @@ struct gale_conn {
 	u64 written; /* bytes of out that the socket, or the layer, has taken */
 	u32 unacked; /* bytes that the socket still holds */
 	u32 pinned; /* the memory that they pin */
-	u32 charged; /* for the socket's queues */
-	u32 fitted; /* the gale_window() that they follow */
+	u32 queued; /* in the socket, both ways, as TCP counts it */
+	u32 charged; /* the same with what it pins */
+	u32 fitted; /* the gale_window() that its queues follow */
 	u16 most_unsent; /* 0: a whole window */
 	u16 segment_size; /* TCP's own guess at the peer's, while the reader has replaced that */
 
@@ -83,6 +84,8 @@ void gale_conn_close(struct gale_conn *conn, bool reset);
 
 /* Whether the peer has acknowledged bytes since the socket was last locked. */
 bool gale_conn_has_advanced(const struct gale_conn *conn);
+/* Before a peer is blamed: if it has advanced, the task will look again. */
+bool gale_conn_stands_still(struct gale_conn *conn);
 /* Whether bytes wait for the peer to open its window. */
 bool gale_conn_is_choked(const struct gale_conn *conn);
 

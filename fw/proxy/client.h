@@ -94,12 +94,13 @@ static inline bool gale_client_has_passed(struct gale_client *client, u64 deadli
 static inline bool gale_client_send_timed_out(struct gale_client *client,
 					      const struct gale_config *config)
 {
-	const struct gale_conn *conn = &client->conn;
+	struct gale_conn *conn = &client->conn;
 
 	return (conn->unacked || conn->blocked) && !conn->broken &&
 	       gale_client_has_passed(client,
 				      max(conn->progress, conn->unacked ? 0 : client->began) +
-					      config->send_timeout);
+					      config->send_timeout) &&
+	       gale_conn_stands_still(conn);
 }
 
 #endif

@@ -209,7 +209,8 @@ static u8 *encode_head(u8 *to, struct gale_stream *stream, const struct gale_hea
 				      status_of_handshake(stream, head->status) :
 				      head->status);
 	if (likely(exchange->adds_via))
-		to = gale_encode_via(to, head, generation->config->via, generation->via_length);
+		to = gale_encode_via(to, head, generation->config->via,
+				     strlen(generation->config->via));
 	if (exchange->added.length && final)
 		to = gale_encode_lines(to, exchange->added.text, exchange->added.length);
 	return to;

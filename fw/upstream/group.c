@@ -20,8 +20,7 @@ static struct gale_group *use_group(const char *name)
 {
 	struct gale_group *group;
 
-	hash_for_each_possible(groups, group, named, hash_of(name))
-	{
+	hash_for_each_possible(groups, group, named, hash_of(name)) {
 		if (!strcmp(group->name, name)) {
 			refcount_inc(&group->users);
 			return group;

@@ -12,6 +12,7 @@ from lab.host import ROOT, LabError, enter_private_network
 PROGRAMS = {
     "test": "pytest",
     "bench": "bench.proxies",
+    "bench-servers": "bench.servers",
     "bench-routing": "bench.routing",
     "bench-protection": "bench.protection",
     "bench-cache": "bench.cache",
@@ -28,6 +29,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, summary in (
         ("test", "run wire tests; further arguments go to pytest"),
         ("bench", "measure Gale beside nginx and HAProxy"),
+        ("bench-servers", "measure the schedulers and a pipelined connection"),
         ("bench-routing", "measure what many vhosts and locations cost"),
         ("bench-protection", "measure limits, refusals and dropped packets beside nginx"),
         ("bench-cache", "measure a hit among one object and among many"),

@@ -20,6 +20,7 @@ from lab.host import LabError  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--kernel", choices=kernel.NAMES, default="6.12")
     parser.addoption("--cpus", type=int, default=2, help="of the guest")
+    parser.addoption("--shard", default="1/1", help="K/N runs every Nth test, from the Kth")
     parser.addoption(
         "--transport", choices=("tcp", "tls", "h2c"), default="tcp", help="of the clients"
     )
@@ -35,6 +36,11 @@ def pytest_configure(config):
     carrier.everywhere = config.option.transport == "h2c"
     config.addinivalue_line("markers", "http1(why): the test has no meaning over HTTP/2")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that fixtures still clean up
+
+
+def pytest_collection_modifyitems(config, items):
+    number, count = map(int, config.option.shard.split("/"))
+    items[:] = items[number - 1 :: count]
 
 
 def pytest_runtest_setup(item):

@@ -69,7 +69,7 @@ def records(data):
 class Tls:
     """Stands in for a socket. One thread may send while another receives.
 
-    A FIN without close_notify raises ssl.SSLEOFError.
+    A FIN without close_notify raises ssl.SSLError.
     """
 
     def __init__(self, connection, context, **options):

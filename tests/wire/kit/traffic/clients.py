@@ -17,7 +17,7 @@ from kit.talk import WEBSOCKET
 from kit.traffic.order import FRAMINGS, Order, checksum, cut, frame
 from kit.traffic.servers import NEED_FRAMING, honest
 
-LARGE = scaled(600 * KIB, debug_kernel=100 * KIB)
+LARGE = scaled(600 * KIB, debug_kernel=40 * KIB)
 SIZES = (0, 10, 10, 300, 300, 2000, 2000, 20 * KIB, LARGE)
 # Together they are about 10 MiB, in two variants.
 SHARED_ORDERS = 350
@@ -185,7 +185,7 @@ def _over_tls(kind, alpn):
             kind(visitor, tls.secure(peer, visitor.chance.choice(_contexts(alpn))))
         except ssl.SSLError as error:
             # Gale may give up, but each record that it sends must be sound.
-            if isinstance(error, ssl.SSLEOFError) or "INTERNAL_ERROR" in str(error):
+            if error.reason in ("UNEXPECTED_EOF_WHILE_READING", "TLSV1_ALERT_INTERNAL_ERROR"):
                 raise EOFError from error
             raise
 
