@@ -2,6 +2,8 @@
 #ifndef GALECTL_H
 #define GALECTL_H
 
+#include <jansson.h>
+
 #include "fw/config/config.h"
 
 #define DEFAULT_FILE "/etc/gale/gale.conf"
@@ -12,9 +14,14 @@ enum {
 	EXIT_USAGE
 };
 
+/* --json was given, to a command whose row in the table has it. */
+extern bool galectl_json;
+
+/* Prints the value on one line, and takes its reference. NULL stands for a failed allocation. */
+void galectl_print_json(json_t *value);
 /* Prints the error and returns NULL if the file is refused. */
 struct gale_config *galectl_load(const char *path);
-/* Prints how the program is used, and returns EXIT_USAGE. */
+/* Prints how the command is used, and returns EXIT_USAGE. */
 int galectl_misused(void);
 
 /* argv[0] is the command's name. */

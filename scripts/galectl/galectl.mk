@@ -10,9 +10,13 @@ build/programs/%.o: %.c
 	$(CC) -std=gnu11 -O2 -Wall -Wno-pointer-sign -fno-strict-aliasing -fstack-protector-strong \
 		-D_GNU_SOURCE -I. -Ilib/user -MMD -MP $(CFLAGS) -c -o $@ $<
 
-build/galectl: $(call program-objects,scripts/galectl/*.c galed/keyring.c)
+galectl-sources := $(wildcard scripts/galectl/*.c) galed/keyring.c
+galectl-libraries := -ljansson -lssl -lcrypto
+galed-libraries := -lcares -ljansson -lssl -lcrypto
+
+build/galectl: $(call program-objects,$(galectl-sources))
 build/galed: $(call program-objects,galed/*.c)
 build/galectl build/galed:
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lssl -lcrypto
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $($(@F)-libraries)
 
 -include $(wildcard build/programs/*/*.d build/programs/*/*/*.d)

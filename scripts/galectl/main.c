@@ -1,32 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Answers questions about a configuration, with the module's own code, and manages blocks. */
+/* The table of commands, and what all of them share. */
+#include <err.h>
+#include <linux/kernel.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "scripts/galectl/galectl.h"
 
-static const char usage[] =
-	"usage: galectl check [FILE]\n"
-	"       galectl route [FILE] URL [OPTION...]\n"
-	"       galectl blocks | block ADDR [TIME] | unblock ADDR\n"
-	"       galectl purge URL...\n"
-	"\n"
-	"blocks lists the blocked clients of the running module, with the seconds that are left.\n"
-	"block drops a client's packets, for an hour unless TIME is given; unblock ends that.\n"
-	"check reads a configuration and its keys as Gale would, and warns of what is amiss.\n"
-	"route says what would become of a request, and why.\n"
-	"These two exit with 1 if the file is refused. FILE is " DEFAULT_FILE " unless given.\n"
-	"purge removes a URL from the running cache. A * at its end, or alone, matches any rest.\n"
-	"\n"
-	"  -X, --method METHOD       GET unless given\n"
-	"  -H, --header 'NAME: TEXT' may be repeated\n"
-	"      --client ADDR         the client, behind any trusted proxies; 192.0.2.1 unless given\n"
-	"      --listener NAME|PORT  that of the URL's port, or else the first, unless given\n"
-	"      --mark N              the netfilter mark\n";
+struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *arguments; /* with "[--json]" in it, main() takes that option out of argv */
+	const char *summary;
+	const char *details; /* for "galectl COMMAND --help"; whole lines */
+};
+
+/* clang-format off */
+static const struct command commands[] = {
+	{ "check", galectl_check, "[FILE] [--json]",
+	  "read a configuration and its keys as Gale would, and warn of what is amiss",
+	  "FILE is " DEFAULT_FILE " unless given. The exit status is 1 if it is refused.\n" },
+	{ "route", galectl_route, "[FILE] URL [OPTION...] [--json]",
+	  "say what would become of a request, and why",
+	  "FILE is " DEFAULT_FILE " unless given. The exit status is 1 if it is refused.\n\n"
+	  "  -X, --method METHOD       GET unless given\n"
+	  "  -H, --header 'NAME: TEXT' may be repeated\n"
+	  "      --client ADDR         the client, behind any trusted proxies; 192.0.2.1 unless given\n"
+	  "      --listener NAME|PORT  that of the URL's port, or else the first, unless given\n"
+	  "      --mark N              the netfilter mark\n" },
+	{ "blocks", galectl_blocks, "[--json]",
+	  "list the blocked clients, with the seconds that are left" },
+	{ "block", galectl_block, "ADDR [TIME] [--json]",
+	  "drop a client's packets, for an hour unless TIME is given" },
+	{ "unblock", galectl_unblock, "ADDR [--json]",
+	  "end a block" },
+	{ "purge", galectl_purge, "URL... [--json]",
+	  "remove URLs from the cache",
+	  "A * at the end of a URL, or alone, matches any rest.\n" },
+};
+/* clang-format on */
+
+static const struct command *chosen;
+bool galectl_json;
+
+static void show_commands(FILE *to)
+{
+	fputs("usage: galectl COMMAND [ARGUMENT...]\n\n", to);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(to, "  %s%s%s\n      %s\n", commands[i].name,
+			*commands[i].arguments ? " " : "", commands[i].arguments,
+			commands[i].summary);
+	fputs("\n\"galectl COMMAND --help\" says more.\n", to);
+}
+
+static void show_usage(FILE *to)
+{
+	if (!chosen) {
+		show_commands(to);
+		return;
+	}
+	fprintf(to, "usage: galectl %s%s%s\n  %s\n", chosen->name, *chosen->arguments ? " " : "",
+		chosen->arguments, chosen->summary);
+	if (chosen->details)
+		fprintf(to, "\n%s", chosen->details);
+}
 
 int galectl_misused(void)
 {
-	fputs(usage, stderr);
+	show_usage(stderr);
 	return EXIT_USAGE;
 }
 
@@ -40,24 +81,40 @@ struct gale_config *galectl_load(const char *path)
 	return config;
 }
 
+void galectl_print_json(json_t *value)
+{
+	if (!value)
+		errx(EXIT_REFUSED, "out of memory");
+	json_dumpf(value, stdout, JSON_COMPACT | JSON_REAL_PRECISION(15));
+	putchar('\n');
+	json_decref(value);
+}
+
+/* Removes the word from the arguments, and says whether it was among them. */
+static bool take_option(int *argc, char **argv, const char *word)
+{
+	int kept = 1, given = *argc;
+
+	for (int i = 1; i < given; i++)
+		if (strcmp(argv[i], word))
+			argv[kept++] = argv[i];
+	argv[kept] = NULL;
+	*argc = kept;
+	return kept < given;
+}
+
 int main(int argc, char **argv)
 {
-	const char *command = argc > 1 ? argv[1] : "";
-
-	if (!strcmp(command, "check"))
-		return galectl_check(argc - 1, argv + 1);
-	if (!strcmp(command, "route"))
-		return galectl_route(argc - 1, argv + 1);
-	if (!strcmp(command, "blocks"))
-		return galectl_blocks(argc - 1, argv + 1);
-	if (!strcmp(command, "block"))
-		return galectl_block(argc - 1, argv + 1);
-	if (!strcmp(command, "unblock"))
-		return galectl_unblock(argc - 1, argv + 1);
-	if (!strcmp(command, "purge"))
-		return galectl_purge(argc - 1, argv + 1);
-	if (strcmp(command, "--help") && strcmp(command, "-h"))
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[1], commands[i].name))
+			chosen = &commands[i];
+	if (take_option(&argc, argv, "--help") || take_option(&argc, argv, "-h")) {
+		show_usage(stdout);
+		return EXIT_OK;
+	}
+	if (!chosen)
 		return galectl_misused();
-	fputs(usage, stdout);
-	return EXIT_OK;
+	if (strstr(chosen->arguments, "[--json]"))
+		galectl_json = take_option(&argc, argv, "--json");
+	return chosen->run(argc - 1, argv + 1);
 }

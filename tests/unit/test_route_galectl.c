@@ -3,11 +3,6 @@
 #define main galectl_main
 #include "scripts/galectl/main.c"
 #undef main
-#include "scripts/galectl/blocks.c"
-#include "scripts/galectl/check.c"
-#include "scripts/galectl/purge.c"
-#include "scripts/galectl/question.c"
-#include "scripts/galectl/route.c"
 
 #include <sys/wait.h>
 #include <unistd.h>

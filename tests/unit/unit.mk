@@ -27,7 +27,14 @@ $(eval $(call pure-build,$(UNIT_BUILD),$(CC) -O1 $(SANITIZERS)))
 
 $(UNIT_TESTS): $(UNIT_BUILD)/%: $(UNIT_BUILD)/tests/unit/%.o $(UNIT_BUILD)/tests/unit/unit.o \
 		$(UNIT_BUILD)/pure.a
-	@$(CC) $(SANITIZERS) -pthread -o $@ $^
+	@$(CC) $(SANITIZERS) -pthread -o $@ $(filter %.o,$^) $(filter %.a,$^) $(UNIT_LIBRARIES)
+
+# This test includes galectl's main.c, and is linked with the rest of the program.
+$(UNIT_BUILD)/test_route_galectl: UNIT_LIBRARIES := $(galectl-libraries)
+$(UNIT_BUILD)/test_route_galectl: \
+	$(patsubst %.c,$(UNIT_BUILD)/%.o,$(filter-out %/main.c,$(galectl-sources)))
+$(UNIT_BUILD)/scripts/galectl/%.o $(UNIT_BUILD)/tests/unit/test_route_galectl.o: \
+	PURE_CFLAGS += -Wno-missing-field-initializers
 
 .PHONY: test-unit
 test-unit: $(UNIT_TESTS)
