@@ -11,6 +11,8 @@
 #define QUEUES_PER_SOURCE 4
 #define FEWEST_SOURCES 64
 #define PRESSURE_TENTHS 8
+/* In a burst, a response's first few segments each pin a large page of the driver's. */
+#define NEWCOMER_SIZE SZ_256K
 
 enum gale_pressure gale_pressure_level __read_mostly;
 u32 gale_window_size __read_mostly = GALE_LARGEST_WINDOW;
@@ -19,7 +21,7 @@ static void (*on_pressure)(void);
 static atomic_long_t used ____cacheline_aligned;
 static atomic_long_t in_sockets;
 static atomic_long_t leaving;
-static atomic_t sources;
+static atomic_t sources, newcomers;
 
 /* Half of the mark at which the host's TCP starts to squeeze every socket. */
 static long socket_limit(void)
@@ -144,13 +146,21 @@ void gale_budget_fit(struct sock *sk)
 	tp->rcv_ssthresh = min(tp->rcv_ssthresh, offer);
 }
 
+void gale_budget_add_newcomers(int count)
+{
+	atomic_add(count, &newcomers);
+}
+
 /* A few always may, or clients that hold every server connection would lock all others out. */
-bool gale_budget_may_connect(void)
+int gale_budget_allow_connects(int wanted, int under_way)
 {
 	static struct ratelimit_state few =
 		RATELIMIT_STATE_INIT_FLAGS(few, HZ / 10, 2, RATELIMIT_MSG_ON_RELEASE);
+	long room = min(READ_ONCE(limit) / 10 * 11 - gale_budget_used(),
+			socket_limit() / 10 * 11 - atomic_long_read(&in_sockets));
+	long count = room / NEWCOMER_SIZE - atomic_read(&newcomers) - under_way;
 
-	return gale_pressure() < GALE_PRESSURE_OVER || __ratelimit(&few);
+	return count > 0 ? min_t(long, count, wanted) : __ratelimit(&few);
 }
 
 u32 gale_budget_backlog(void)

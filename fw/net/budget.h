@@ -11,7 +11,7 @@ enum gale_pressure {
 	GALE_PRESSURE_HIGH, /* from 80% of the limit: idle and stalled clients are shed */
 	GALE_PRESSURE_TIGHT, /* from 90%: no accepts, and a client's first request waits */
 	GALE_PRESSURE_FULL, /* from 100%: every new request waits */
-	GALE_PRESSURE_OVER, /* from 110%: few connects */
+	GALE_PRESSURE_OVER, /* from 110%: no patience */
 };
 
 #define GALE_SMALLEST_WINDOW SZ_16K
@@ -38,7 +38,12 @@ static inline u32 gale_window(void)
 void gale_budget_narrow(struct sock *sk, u32 window);
 /* Makes a locked socket's queues follow gale_window(). */
 void gale_budget_fit(struct sock *sk);
-bool gale_budget_may_connect(void);
+/*
+ * A new server connection shows what it costs only when its first response has come. Until then
+ * it is a newcomer, for which room is set aside, as it is for the caller's connects under way.
+ */
+int gale_budget_allow_connects(int wanted, int under_way);
+void gale_budget_add_newcomers(int count);
 /* How many connections may wait to be accepted. What they hold cannot be charged until then. */
 u32 gale_budget_backlog(void);
 

@@ -76,8 +76,6 @@ int gale_socket_connect(struct socket *socket, const struct gale_endpoint *at)
 	int length = to_socket_address(&address, at);
 	int error;
 
-	if (!gale_budget_may_connect())
-		return -ENOBUFS;
 	if (gale_window() < GALE_LARGEST_WINDOW)
 		gale_budget_narrow(socket->sk, GALE_SMALLEST_WINDOW);
 	error = kernel_connect(socket, &address.any, length, O_NONBLOCK);

@@ -73,6 +73,8 @@ static void establish(struct gale_link *link)
 	link->pool = gale_pool_of(server, loop);
 	link->pool->strays = 0;
 	link->since = loop->now;
+	link->is_newcomer = !server->config.conns_n;
+	gale_budget_add_newcomers(link->is_newcomer);
 	link->conn.ops = &link_ops;
 	link->conn.task.run = gale_link_run;
 	gale_count(GALE_COUNT_SERVER_ESTABLISHED);

@@ -10,10 +10,19 @@
 #define LONGEST_IDLE (30 * MSEC_PER_SEC)
 /* Some servers give each new connection a worker, which then waits for its first request. */
 #define LONGEST_UNUSED 100
+/* A long poll must not keep other requests from a connection for good. */
+#define LONGEST_NEWNESS (5 * MSEC_PER_SEC)
 
 static struct gale_loop *loop_of(const struct gale_link *link)
 {
 	return link->conn.task.loop;
+}
+
+static void end_newness(struct gale_link *link)
+{
+	if (link->is_newcomer)
+		gale_budget_add_newcomers(-1);
+	link->is_newcomer = false;
 }
 
 static bool is_starved(const struct gale_link *link)
@@ -153,6 +162,7 @@ bool gale_link_change_role(struct gale_link *link, enum gale_role role)
 	struct gale_server *server = link->server;
 	bool allowed = true;
 
+	end_newness(link);
 	gale_pool_shelve(link, GALE_SHELF_NONE);
 	spin_lock(&server->group->lock);
 	server->counts[link->role]--;
@@ -180,7 +190,8 @@ void gale_link_complete(struct gale_link *link, struct gale_message *message)
 	dequeue(link, &link->first);
 	link->stage = GALE_RESPONSE_HEAD;
 	link->since = link->active_at = loop_of(link)->now;
-	link->served++;
+	if (unlikely(!link->served++))
+		end_newness(link);
 	if (unlikely(lifetime) && link->served >= lifetime && !link->doomed)
 		WRITE_ONCE(server->requests_per_link, 0);
 	if (unlikely(link->bound) && !link->doomed) {
@@ -246,6 +257,7 @@ void gale_link_close(struct gale_link *link, enum gale_reason reason)
 	send_back(link, &link->first, is_servers_fault(reason), 0);
 	if (link->keeper)
 		gale_link_inherit(link->keeper);
+	end_newness(link);
 	gale_intake_release(&link->intake, loop);
 	gale_count_add(GALE_COUNT_SERVER_ACTIVE, -1);
 	spin_lock(&server->group->lock);
@@ -278,6 +290,10 @@ static void end_turn(struct gale_link *link)
 	bool for_client = waits_for_client(link);
 	bool streams = link->stage == GALE_RESPONSE_BODY && link->endless && !for_client;
 
+	if (loop_of(link)->now >= link->since + LONGEST_NEWNESS)
+		end_newness(link);
+	else if (link->is_newcomer)
+		gale_task_run_by(&link->conn.task, link->since + LONGEST_NEWNESS);
 	if (link->depth == 1 && !for_client && !streams)
 		return;
 	if (link->depth > 1)

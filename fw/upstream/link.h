@@ -37,6 +37,7 @@ struct gale_link {
 	bool doomed; /* it closes after the first attempt */
 	bool bound; /* it has carried one client's login, and never returns to the pool */
 	bool landed;
+	bool is_newcomer; /* to the memory budget */
 	struct gale_attempt *keeper; /* the attempt that keeps it while it is bound and idle */
 
 	struct hlist_node idle;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "fw/net/budget.h"
 #include "fw/upstream/link.h"
 #include "fw/upstream/waiters.h"
 
@@ -44,7 +45,7 @@ static struct gale_link *find(struct gale_pool *pool, const struct gale_attempt 
 static bool may_dial(const struct gale_server *server, u32 most_connecting)
 {
 	return !server->config.conns_n && server->keeps_alive && !server->down &&
-	       !server->retired && !server->setbacks &&
+	       !server->retired && !server->setbacks && !gale_pressure() &&
 	       server->counts[GALE_ROLE_CONNECTING] < most_connecting &&
 	       gale_server_can_grow(server);
 }

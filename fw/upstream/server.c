@@ -157,6 +157,18 @@ static int connects_wanted(const struct gale_server *server, int for_waiters)
 	return for_waiters;
 }
 
+/* Returns whether it has dialed any. */
+static bool dial_within_budget(struct gale_server *server, int wanted, u64 now)
+{
+	int count = gale_budget_allow_connects(wanted, server->counts[GALE_ROLE_CONNECTING]);
+
+	if (count < wanted)
+		look_again_at(server, now + GALE_WHEEL_TICK, now);
+	if (count)
+		gale_server_dial(server, count);
+	return count;
+}
+
 /* Closing an idle connection helps at either limit, closing a stalled one only at max_conns. */
 static void make_room(struct gale_server *server)
 {
@@ -197,10 +209,10 @@ bool gale_server_tend(struct gale_server *server, u64 now)
 	}
 	count = min3(count, below_max_conns(server), below_conns_n(server));
 	if (count > 0)
-		gale_server_dial(server, count);
-	else if (first && !pool)
+		return dial_within_budget(server, count, now) || pool;
+	if (first && !pool)
 		make_room(server);
-	return pool || count > 0;
+	return pool;
 }
 
 void gale_server_wake_links(struct gale_server *server)

@@ -3,6 +3,8 @@
 
 import os
 import re
+import threading
+import time
 from itertools import product
 
 import pytest
@@ -118,6 +120,28 @@ def test_hostile_clients_stay_within_the_limit(gale, guest, site, bystanders, ki
     assert tcp_pressures(guest) == pressures
     eventually(lambda: gale.count("Memory used") < LIMIT / 2, "the memory to come back")
     assert gale.count("Memory pressure") == 0
+
+
+def test_a_server_that_is_slow_to_answer_gets_no_more_requests_than_memory_allows(gale, origin):
+    """Each may be answered with a large body, and all at the same moment."""
+    gale.serve(origin, "memory_limit 8m;")
+    held, answering = [], threading.Event()
+
+    def answer(seen):
+        held.append(time.monotonic())
+        answering.wait()
+        seen.respond(200)
+
+    origin.serve(answer)
+    clients, began = [gale.connect() for _ in range(80)], time.monotonic()
+    for client in clients:
+        client.send(request())
+    eventually(lambda: len(held) >= 60, "the room to be used up")
+    answering.set()
+    assert {client.read_response().status for client in clients} == {200}
+    room = 1.1 * 8 * MIB / (256 * KIB)
+    waited = held[59] - began
+    assert room * (1 + waited // 5) + 2 + 20 * waited >= 60
 
 
 def test_idle_clients_make_room_for_new_ones(gale, site):
