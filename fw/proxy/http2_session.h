@@ -119,10 +119,21 @@ void gale_http2_say_farewell(struct gale_http2 *session);
 /* http2_input.c. Under the socket's lock. */
 void gale_http2_read(struct gale_http2 *session, struct gale_reader *reader);
 
-/* http2_stream.c. All but the last three may run under a socket's lock. */
+/* http2_request.c. All but the last two may run under a socket's lock. */
 void gale_stream_open(struct gale_http2 *session, u32 id, const struct gale_list *list, bool ended);
 void gale_stream_take_trailer(struct gale_stream *stream, const struct gale_list *list);
 void gale_stream_end_request(struct gale_stream *stream);
+/* Opens the client's window again, up to the stream's quota. */
+void gale_stream_invite(struct gale_stream *stream);
+void gale_stream_forget_request(struct gale_stream *stream);
+/* Begins the exchange of a parked head if it may now, or refuses one that has waited too long. */
+void gale_stream_unpark(struct gale_stream *stream, const struct gale_config *config);
+/* Passes on as much of the body as the exchange takes. */
+enum gale_reason gale_stream_feed(struct gale_stream *stream);
+
+/* http2_stream.c. All but the last three may run under a socket's lock. */
+/* It begins as parked and due. NULL without memory. */
+struct gale_stream *gale_stream_new(struct gale_http2 *session, u32 id);
 /* Once both sides have ended it, the stream no longer counts as open. */
 void gale_stream_note_end(struct gale_stream *stream);
 /* The client has reset it. */
@@ -146,6 +157,25 @@ void gale_http2_pump(struct gale_http2 *session);
 void gale_stream_requeue(struct gale_stream *stream);
 bool gale_stream_send_head(struct gale_front *front, const struct gale_parcel *parcel);
 bool gale_stream_send_body(struct gale_front *front, struct gale_message *message);
+
+static inline struct gale_store *gale_stream_store(const struct gale_stream *stream)
+{
+	return &stream->session->loop->store;
+}
+
+static inline void gale_stream_look_by(struct gale_stream *stream, u64 when)
+{
+	stream->session->deadline = min(stream->session->deadline, when);
+}
+
+/* If it has not, the stream is advanced again by then. */
+static inline bool gale_stream_has_passed(struct gale_stream *stream, u64 deadline)
+{
+	if (unlikely(stream->session->loop->now >= deadline))
+		return true;
+	gale_stream_look_by(stream, deadline);
+	return false;
+}
 
 static inline void gale_stream_make_due(struct gale_stream *stream)
 {
