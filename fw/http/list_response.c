@@ -3,7 +3,6 @@
 
 #include "fw/http/list_response.h"
 #include "fw/http/parser_names.h"
-#include "fw/http/writer.h"
 
 #define OF_THE_CONNECTION (GALE_HOP_BY_HOP | BIT(GALE_FIELD_UPGRADE))
 #define TEXT(constant) \
@@ -94,9 +93,13 @@ u8 *gale_encode_lines(u8 *to, const u8 *lines, u32 length)
 	return to;
 }
 
-u8 *gale_encode_via(u8 *to, const struct gale_head *head, const char *name, u32 length)
+void gale_encoded_via_init(struct gale_encoded_via *encoded, const struct gale_via *via)
 {
-	to = gale_hpack_write_length(gale_hpack_write_name(to, TEXT("via")), 4 + length);
-	memcpy(to, head->flags & GALE_HEAD_HTTP_1_0 ? "1.0 " : "1.1 ", 4);
-	return (u8 *)memcpy(to + 4, name, length) + length;
+	for (u32 version = 0; version < ARRAY_SIZE(encoded->fields); version++) {
+		u8 *field = encoded->fields[version];
+
+		encoded->length =
+			gale_encode_lines(field, (const u8 *)via->lines[version], via->length) -
+			field;
+	}
 }

@@ -45,6 +45,7 @@ struct gale_generation *gale_generation_new(struct gale_config *config)
 			       !config->top.response_rules.count;
 	generation->is_plain &= !config->cache.is_a_stage && !config->tls.verifies_clients;
 	gale_via_init(&generation->via, config->via);
+	gale_encoded_via_init(&generation->encoded_via, &generation->via);
 	INIT_WORK(&generation->undertaker, destroy);
 	gale_budget_charge(gale_config_size(config));
 	atomic_inc(&alive);

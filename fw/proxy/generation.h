@@ -6,7 +6,7 @@
 #include <linux/percpu-refcount.h>
 #include <linux/workqueue.h>
 
-#include "fw/http/writer.h"
+#include "fw/http/list_response.h"
 #include "fw/upstream/group.h"
 
 struct gale_generation {
@@ -14,6 +14,7 @@ struct gale_generation {
 	struct gale_config *config;
 	u32 serial;
 	struct gale_via via;
+	struct gale_encoded_via encoded_via;
 	bool is_plain; /* every request goes to one group, and no rule looks at it */
 	struct work_struct undertaker;
 	struct gale_group *groups[]; /* as in config */

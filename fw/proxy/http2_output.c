@@ -202,15 +202,13 @@ static noinline u32 status_of_handshake(struct gale_stream *stream, u32 status)
 static u8 *encode_head(u8 *to, struct gale_stream *stream, const struct gale_head *head, bool final)
 {
 	const struct gale_exchange *exchange = stream->exchange;
-	const struct gale_generation *generation = exchange->generation;
 
 	to = gale_encode_head(to, head,
 			      unlikely(stream->websocket) ?
 				      status_of_handshake(stream, head->status) :
 				      head->status);
 	if (likely(exchange->adds_via))
-		to = gale_encode_via(to, head, generation->config->via,
-				     strlen(generation->config->via));
+		to = gale_encode_via(to, head, &exchange->generation->encoded_via);
 	if (exchange->added.length && final)
 		to = gale_encode_lines(to, exchange->added.text, exchange->added.length);
 	return to;
