@@ -22,8 +22,7 @@ static int show_perfstat(struct seq_file *file, void *unused)
 		gale_latency_add(&sum, per_cpu_ptr(&gale_response_times, cpu), gale_now());
 	gale_latency_show(file, &sum);
 	gale_budget_show(file);
-	gale_show(file, "Client connection size", "%zu",
-		  L1_CACHE_ALIGN(sizeof(struct gale_client)));
+	gale_show(file, "Client connection size", "%zu", sizeof(struct gale_client));
 	gale_counters_show(file);
 	return 0;
 }

@@ -563,7 +563,9 @@ void gale_client_adopt(struct socket *socket)
 
 int gale_clients_init(void)
 {
-	clients = KMEM_CACHE(gale_client, SLAB_HWCACHE_ALIGN);
+	/* An idle client must cost under 512 bytes, which whole cache lines would come to. */
+	static_assert(sizeof(struct gale_client) < 512);
+	clients = KMEM_CACHE(gale_client, 0);
 	return clients ? 0 : -ENOMEM;
 }
 
