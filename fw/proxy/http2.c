@@ -18,6 +18,7 @@
 #define MOST_HELD 48
 #define STREAMS_PER_RUN 128
 #define MS_PER_ALLOWED_FRAME 10
+#define SHED_EVERY 100
 #define LONGEST_ROUND_TRIP (2 * MSEC_PER_SEC)
 
 static const u8 farewell_ping[8] = "farewell";
@@ -109,6 +110,29 @@ size_t gale_http2_holding(const struct gale_client *client)
 	return sizeof(*session) + GALE_HPACK_TABLE + session->block.size + session->pinned;
 }
 
+static bool is_queued(const struct gale_stream *stream)
+{
+	const struct gale_exchange *exchange = stream->exchange;
+
+	return !exchange ||
+	       (exchange->consumer.attempt && gale_attempt_is_waiting(exchange->consumer.attempt));
+}
+
+void gale_http2_shed_waiting(struct gale_client *client, u32 longest_wait)
+{
+	struct gale_http2 *session = client->session;
+	u64 now = session->loop->now;
+	struct gale_stream *stream;
+
+	if (now < session->shed_at + SHED_EVERY)
+		return;
+	session->shed_at = now;
+	session->loop->effort += session->open / 8;
+	list_for_each_entry(stream, &session->streams, listed)
+		if (!stream->reset && now >= stream->since + longest_wait && is_queued(stream))
+			gale_stream_fail(stream, GALE_MEMORY_LIMIT);
+}
+
 static void close_session(struct gale_http2 *session)
 {
 	struct gale_client *client = session->client;
@@ -183,8 +207,11 @@ static void await_frames(struct gale_http2 *session, const struct gale_config *c
 	}
 }
 
-/* All streams share one account. When that is spent, those that lag pay for it. */
-static noinline void check_pace(struct gale_http2 *session, const struct gale_config *config)
+/*
+ * All streams share one account. When that is spent, those that lag pay for it. Returns false if
+ * it is the socket that lags, where a GOAWAY would wait too.
+ */
+static noinline bool check_pace(struct gale_http2 *session, const struct gale_config *config)
 {
 	struct gale_client *client = session->client;
 	bool stalls = client->conn.blocked || (session->block_began && !session->paused);
@@ -194,12 +221,15 @@ static noinline void check_pace(struct gale_http2 *session, const struct gale_co
 
 	if (gale_guard_keeps_pace(client, config, stream ? stream->exchange : NULL,
 				  stalls || stream))
-		return;
+		return true;
+	if (client->conn.blocked)
+		return false;
 	if (stalls)
 		gale_http2_fail(session, GALE_TOO_SLOW);
 	else
 		list_for_each_entry_safe(stream, next, &session->lagging, lagging)
 			gale_stream_time_out(stream, GALE_TOO_SLOW);
+	return true;
 }
 
 /* Returns why the connection cannot even carry a GOAWAY. */
@@ -242,8 +272,10 @@ static void settle(struct gale_http2 *session)
 	advance_streams(session);
 	session->paused = !takes_input(session);
 	await_frames(session, config);
-	if (unlikely(config->protection.paces))
-		check_pace(session, config);
+	if (unlikely(config->protection.paces) && !check_pace(session, config)) {
+		drop(session, GALE_TOO_SLOW);
+		return;
+	}
 	if (unlikely(gale_service() == GALE_DRAINING || client->last))
 		wind_down(session);
 	if (unlikely(session->fault) ||

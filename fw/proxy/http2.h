@@ -13,5 +13,7 @@ bool gale_http2_start(struct gale_client *client);
 void gale_http2_release(struct gale_client *client);
 /* The memory that the session and its streams hold. */
 size_t gale_http2_holding(const struct gale_client *client);
+/* Resets the streams that have waited so many milliseconds without getting as far as a server. */
+void gale_http2_shed_waiting(struct gale_client *client, u32 longest_wait);
 
 #endif

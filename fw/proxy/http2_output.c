@@ -74,11 +74,6 @@ static void end_response(struct gale_stream *stream)
 	gale_stream_note_end(stream);
 }
 
-static u32 credit_for(const struct gale_stream *stream)
-{
-	return clamp_t(s64, gale_stream_credit(stream), 0, stream->session->credit);
-}
-
 static void note_sent(struct gale_stream *stream, u32 length)
 {
 	struct gale_http2 *session = stream->session;
@@ -139,7 +134,7 @@ void gale_stream_requeue(struct gale_stream *stream)
 static void send_data(struct gale_stream *stream)
 {
 	struct gale_http2 *session = stream->session;
-	u32 length = min3(stream->out.bytes, credit_for(stream), GALE_MAX_FRAME);
+	u32 length = min3(stream->out.bytes, gale_stream_room(stream), GALE_MAX_FRAME);
 	bool drains = length == stream->out.bytes;
 	bool ends = drains && stream->ending && !stream->last_block.length;
 	struct gale_pen pen gale_uninitialized;
@@ -223,7 +218,7 @@ static bool send_head(struct gale_stream *stream, const struct gale_parcel *parc
 	bool bare = head->status >= 200 && !parcel->body_length &&
 		    (!head->framing || stream->exchange->wants_head);
 	u32 length = parcel->body_length;
-	bool along = length && length <= credit_for(stream);
+	bool along = length && length <= gale_stream_room(stream);
 	struct gale_pen pen gale_uninitialized;
 	struct gale_chain body = {};
 

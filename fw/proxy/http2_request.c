@@ -104,6 +104,9 @@ static enum gale_reason open_exchange(struct gale_stream *stream, const struct g
 	if (unlikely(!stream->exchange))
 		return GALE_NO_MEMORY;
 	stream->exchange->front = &stream->front;
+	/* The newest request goes first, so that it need not wait for a flood that came before it. */
+	if (unlikely(gale_window() == GALE_SMALLEST_WINDOW) && parcel)
+		stream->exchange->flags |= GALE_ATTEMPT_AGAIN;
 	session->parked--;
 	session->exchanges++;
 	return GALE_OK;

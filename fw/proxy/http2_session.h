@@ -65,7 +65,7 @@ struct gale_http2 {
 	bool polls; /* some exchange must be advanced whenever the task runs */
 	bool frees_slot; /* for which a parked stream may wait */
 	bool held_back; /* one waits for memory */
-	u64 warned_at;
+	u64 warned_at, shed_at;
 	u64 deadline; /* when to advance every stream */
 
 	struct list_head streams, due;
@@ -186,6 +186,12 @@ static inline void gale_stream_make_due(struct gale_stream *stream)
 static inline s64 gale_stream_credit(const struct gale_stream *stream)
 {
 	return stream->credit + stream->session->initial_credit;
+}
+
+/* What both of the client's windows let it send now. */
+static inline u32 gale_stream_room(const struct gale_stream *stream)
+{
+	return clamp_t(s64, gale_stream_credit(stream), 0, stream->session->credit);
 }
 
 /* Whatever moves a request forward pays for frames that do not. */

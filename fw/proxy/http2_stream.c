@@ -4,6 +4,7 @@
 #include "fw/observe/log.h"
 #include "fw/proxy/edits.h"
 #include "fw/proxy/http2_session.h"
+#include "fw/proxy/roster.h"
 
 /* How long a server may take to answer a cancelled request, before its connection is closed. */
 #define CANCEL_GRACE MSEC_PER_SEC
@@ -152,8 +153,12 @@ static void lag(struct gale_stream *stream, u64 since, u32 timeout, u32 patience
 		reason = GALE_MEMORY_LIMIT;
 	}
 	list_move_tail(&stream->lagging, &stream->session->lagging);
-	if (gale_stream_has_passed(stream, since + timeout))
-		gale_stream_time_out(stream, reason);
+	if (!gale_stream_has_passed(stream, since + timeout))
+		return;
+	/* Or the streams that wait behind it would only take its place, one after the other. */
+	if (reason == GALE_MEMORY_LIMIT && stream->out.bytes)
+		gale_roster_suspect(stream->session->client);
+	gale_stream_time_out(stream, reason);
 }
 
 static noinline void await_body(struct gale_stream *stream, const struct gale_config *config)
@@ -279,6 +284,12 @@ static noinline void count_pinned(struct gale_stream *stream)
 
 	loop->effort += gale_chain_tighten(&loop->store, &stream->in) / SZ_4K;
 	loop->effort += gale_chain_tighten(&loop->store, &stream->out) / SZ_4K;
+	/* Behind a shut window, a few segments would pin the driver's large pages for long. */
+	if (unlikely(gale_window() < GALE_LARGEST_WINDOW) && !gale_stream_room(stream) &&
+	    stream->out.pinned > 2 * (stream->out.bytes / PAGE_SIZE) + 4) {
+		loop->effort += stream->out.bytes / SZ_4K;
+		gale_chain_compact(&loop->store, &stream->out);
+	}
 	pinned = (stream->in.pinned + stream->out.pinned) * PAGE_SIZE + stream->parked.size +
 		 stream->trailer.size;
 	stream->session->pinned += (long)pinned - stream->pinned;

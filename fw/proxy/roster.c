@@ -34,6 +34,11 @@ static const u16 patience_with_hoarders[] = {
 #define SUSPICION (2 * MSEC_PER_SEC)
 #define LONGEST_SUSPECT_WAIT MSEC_PER_SEC
 
+struct suspect {
+	u32 hash; /* of its address, so that no other in the same slot pays for it */
+	u32 since; /* milliseconds, which may wrap */
+};
+
 struct roster {
 	struct gale_task task;
 	struct list_head clients; /* a walk moves each client that it visits to the end */
@@ -43,7 +48,7 @@ struct roster {
 	enum gale_service told;
 	u64 hoarder_seen_at, any_suspect_until;
 	u32 seed;
-	u64 suspect_until[SUSPECTS]; /* by a hash of the address */
+	struct suspect suspects[SUSPECTS]; /* by the hash */
 };
 
 enum gale_service gale_service_state __read_mostly;
@@ -94,20 +99,34 @@ static bool waits_for_server(const struct gale_client *client)
 	       (client->phase == GALE_CLIENT_BODY && (client->tunnel || !client->since));
 }
 
-static u64 *suspect_until(struct roster *roster, const struct gale_client *client)
+static u32 hash_of(const struct roster *roster, const struct gale_client *client)
 {
-	const struct gale_address *address = &client->peer.address;
+	return jhash(&client->peer.address, sizeof(client->peer.address), roster->seed);
+}
 
-	return &roster->suspect_until[jhash(address, sizeof(*address), roster->seed) % SUSPECTS];
+static bool has_suspect_address(const struct roster *roster, const struct gale_client *client)
+{
+	u32 hash = hash_of(roster, client);
+	const struct suspect *suspect = &roster->suspects[hash % SUSPECTS];
+
+	return suspect->hash == hash && (u32)roster->task.loop->now - suspect->since < SUSPICION;
 }
 
 /* A trusted proxy's address stands for all of its clients. */
 static void suspect(struct roster *roster, const struct gale_client *client)
 {
+	u32 hash = hash_of(roster, client);
+
 	if (gale_is_trusted(gale_generation_now()->config, &client->peer.address))
 		return;
 	roster->any_suspect_until = roster->task.loop->now + SUSPICION;
-	*suspect_until(roster, client) = roster->any_suspect_until;
+	roster->suspects[hash % SUSPECTS] = (struct suspect){ hash, roster->task.loop->now };
+}
+
+void gale_roster_suspect(const struct gale_client *client)
+{
+	suspect(roster_of(client), client);
+	gale_task_schedule(&roster_of(client)->task);
 }
 
 static bool hoards(const struct gale_client *client)
@@ -123,7 +142,7 @@ static bool is_suspect(struct roster *roster, const struct gale_client *client, 
 {
 	const struct gale_exchange *exchange = client->exchange;
 
-	if (client->conn.written || now >= *suspect_until(roster, client) ||
+	if (client->conn.written || !has_suspect_address(roster, client) ||
 	    (now < client->began + LONGEST_SUSPECT_WAIT && !hoards(client)))
 		return false;
 	return !exchange ||
@@ -183,6 +202,8 @@ static struct gale_client *find_victim(struct roster *roster, enum gale_pressure
 			break;
 		if (hoards(client))
 			roster->hoarder_seen_at = now;
+		if (client->session && has_suspect_address(roster, client))
+			gale_http2_shed_waiting(client, LONGEST_SUSPECT_WAIT);
 		if (is_suspect(roster, client, now)) {
 			client->cut = true;
 			shed(client);

@@ -28,6 +28,8 @@ void gale_rosters_relieve(void);
 
 void gale_roster_add(struct gale_client *client);
 void gale_roster_remove(struct gale_client *client);
+/* For a client that has lost a stream for hoarding. Its address stays suspect for a while. */
+void gale_roster_suspect(const struct gale_client *client);
 /*
  * Once there is memory for its request, the client is marked as admitted and runs. Returns false
  * if it holds too much to wait, and is gone.

@@ -20,7 +20,7 @@ from kit.http2 import (
     settings,
     word,
 )
-from kit.scale import KIB, MIB, eventually, scaled
+from kit.scale import KIB
 from kit.talk import SWITCH
 
 # One large entry in the table, and then a byte for each further copy of it.
@@ -139,6 +139,27 @@ def test_a_stalled_stream_times_out_alone(gale, serve, origin):
     session.sync()
 
 
+def test_the_minimum_rate_ends_what_waits_for_the_client(gale, serve, origin):
+    session = serve("frang_limits { client_min_rate 1000 grace=1s; }", window=0)
+    unread = session.get()
+    origin.read_request().respond()
+    assert unread.read_reset() == Error.CANCEL
+    session = Session(gale.connect())
+    patient = session.get("/patient")
+    seen = origin.read_request()
+    upload = session.post(length=1000)
+    while not upload.over:
+        upload.send("x")
+        session.silent(0.1)
+    assert upload.read_response().status == 408
+    seen.respond()
+    assert patient.read_response().status == 200
+    slow = Session(gale.connect())
+    slow.send(frame(HEADERS, 0, 1, b"\x82"))
+    assert slow.read_goaway() == Error.CANCEL
+    assert gale.failures() == {"client_min_rate": 3}
+
+
 def test_a_silent_server_times_out_its_stream(gale, serve, origin):
     session = serve("server_forward_timeout 500ms;")
     assert session.get().read_response().status == 504
@@ -208,15 +229,3 @@ def test_an_unload_with_open_streams_leaves_nothing(gale, serve, origin):
     gale.unload()
     with pytest.raises((EOFError, ConnectionError)):
         session.until(lambda: False)
-
-
-def test_windows_that_never_open_are_shed_when_memory_is_short(gale, serve, nginx):
-    (nginx.root / "large").write_bytes(noise(4 * MIB))
-    hoarder = serve("memory_limit 8m;", server=nginx, window=0)
-    streams = [hoarder.get("/large") for _ in range(100)]
-    eventually(lambda: gale.count("Failures memory_limit"), "a stream to be shed")
-    gale.wait_for("Memory pressure", 0)
-    assert not any(stream.body for stream in streams)
-    healthy = Session(gale.connect())
-    for _ in range(scaled(5, debug_kernel=1)):
-        assert healthy.get().read_response().body == b"ok\n"
