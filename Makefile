@@ -32,7 +32,7 @@ test: setup
 
 # Two guests at a time, since a wire test spends much of its time waiting.
 test-wire:
-	$(MAKE) -j2 -k -O test-on-6.1 test-on-6.12 test-over-tls
+	$(MAKE) -j2 -k -O test-on-6.1 test-on-6.12 test-over-tls test-over-h2
 
 test-on-6.1:
 	$(LAB) test --kernel 6.1
@@ -44,6 +44,10 @@ test-on-6.12:
 test-over-tls:
 	$(LAB) test --kernel 6.12 --transport tls \
 		$(patsubst %,tests/wire/test_%.py,requests responses streams tunnels)
+
+test-over-h2:
+	$(LAB) test --kernel 6.12 --transport h2c $(patsubst %,tests/wire/test_%.py,\
+		routing header_rules answers limits blocks sticky cache cache_fills) -k 'not chromium'
 
 test-debug:
 	$(MAKE) -j2 -k -O test-debug-1 test-debug-2

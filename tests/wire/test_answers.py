@@ -3,6 +3,8 @@
 
 from email.utils import parsedate_to_datetime
 
+import pytest
+
 from kit.bodies import noise
 from kit.messages import CHUNKED, chunked, lines, request
 from kit.scale import MIB
@@ -39,6 +41,7 @@ def test_return_with_each_kind_of_body(gale):
     assert gale.failures() == {}
 
 
+@pytest.mark.http1("only HTTP/1 has bodies and requests in one stream of bytes")
 def test_the_body_of_an_answered_request_is_never_read_as_a_request(gale):
     gale.load('listen 80; return 200 "$request_uri";')
     client, inner = gale.connect(), get("/smuggled")
@@ -85,7 +88,7 @@ def test_error_pages(gale, origin, new_origin):
     client.send(get())
     origin.read_request().respond(503, body="the server's own")
     assert client.read_response().body == b"the server's own"
-    assert client.ask(request("G@T")).body == b"client.html"
+    assert client.ask(request("GET", "/", *["X: y"] * 300)).body == b"client.html"
 
 
 def test_no_rule_makes_an_error_cacheable(gale, new_origin):

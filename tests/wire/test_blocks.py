@@ -169,16 +169,26 @@ def test_a_marked_packet_passes_rates_blocks_and_the_cookie(gale, guest, origin,
 @pytest.mark.parametrize("kind", ["attack", "error"])
 def test_block_action_drops_only_its_kind(gale, origin, kind):
     gale.serve(origin, f"block_action {kind} drop; frang_limits {{ http_methods GET; }}")
-    for each, message, status in (("attack", request("PUT"), 403), ("error", "GET\t/\r\n", 400)):
+    oversized = request("GET", "/", *["X: y"] * 300)
+    for each, message, status in (("attack", request("PUT"), 403), ("error", oversized, 431)):
         client = gale.connect()
         client.send(message)
         if each == kind:
             assert client.read_to_end() == (b"", "reset")
         else:
             assert client.read_response().status == status
-    assert gale.failures() == {"http_methods": 1, "bad_method": 1}
+    assert gale.failures() == {"http_methods": 1, "too_many_fields": 1}
 
 
+@pytest.mark.http1("a malformed request resets its stream in any case")
+def test_block_action_drops_a_malformed_request(gale, origin):
+    gale.serve(origin, "block_action error drop;")
+    (client := gale.connect()).send("GET\t/\r\n")
+    assert client.read_to_end() == (b"", "reset")
+    assert gale.failures() == {"bad_method": 1}
+
+
+@pytest.mark.http1("it sends a head in pieces, and a header block is decoded only when whole")
 def test_a_head_goes_on_under_the_alphabets_of_a_reload(gale, origin):
     gale.serve(origin.serve(), "http_uri_brange 0x61;")
     client = gale.connect()

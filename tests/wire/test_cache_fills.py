@@ -155,7 +155,7 @@ def test_a_small_object_costs_under_300_bytes_beyond_its_own(gale, origin, cache
     client, before = gale.connect(), 0
     for size in (1, 40, 80, 120, 1000, 3000):
         ask(client, target := f"/{size}")
-        stored = hit(client, target).headers
+        stored = [(name.title(), value) for name, value in hit(client, target).headers]
         lines = [f"{name}: {value}\r\n" for name, value in stored if name.startswith(("C", "D"))]
         head = "HTTP/1.1 200 OK\r\n\r\n" + "".join(line for line in lines if "gale" not in line)
         own = len("example.test" + target + head) + size

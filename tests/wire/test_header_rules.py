@@ -88,12 +88,12 @@ def test_a_client_cannot_undo_a_rule(gale, origin):
     client = gale.connect()
     client.send(
         request("POST", "/", "Connection: X-User", CHUNKED),
-        chunked("data", trailers=["X-User: root", "X-Sum: 1"]),
+        chunked("data", trailers=["X-User: root", "x-sum: 1"]),
     )
     seen = origin.read_request()
-    assert (seen["X-User"], seen.body, seen.trailers) == ("nobody", b"data", [("X-Sum", "1")])
-    seen.peer.send(response(200, CHUNKED), chunked("ok", trailers=["X-Secret: 1", "X-Sum: 2"]))
-    assert client.read_response().trailers == [("X-Sum", "2")]
+    assert (seen["X-User"], seen.body, seen.trailers) == ("nobody", b"data", [("x-sum", "1")])
+    seen.peer.send(response(200, CHUNKED), chunked("ok", trailers=["X-Secret: 1", "x-sum: 2"]))
+    assert client.read_response().trailers == [("x-sum", "2")]
 
 
 def test_response_rules_reach_errors_and_switches_and_add_nothing_to_hints(gale, origin):

@@ -4,11 +4,14 @@
 import threading
 from contextlib import suppress
 
+import pytest
+
 from kit.messages import CHUNKED, chunk, chunked, request
 from kit.scale import KIB, MIB, eventually, scaled
 from lab.guest import HOST, OTHER_HOSTS
 
 GET = request()
+refuses_connections = pytest.mark.http1("a connection is refused before its version is known")
 
 
 def statuses(client, count, message=GET):
@@ -54,6 +57,7 @@ def test_a_location_has_its_own_bucket_and_inherits_the_other_keys(gale, origin)
     assert client.ask(request("DELETE", "/free")).status == 403
 
 
+@refuses_connections
 def test_behind_a_trusted_proxy_each_client_is_limited_and_the_proxy_is_not(gale, origin):
     gale.serve(
         origin.serve(),
@@ -72,6 +76,7 @@ def test_behind_a_trusted_proxy_each_client_is_limited_and_the_proxy_is_not(gale
     assert liar.ask(request("GET", "/", "X-Forwarded-For: 10.0.0.6")).status == 429
 
 
+@refuses_connections
 def test_connection_rate(gale, origin, family):
     gale.serve(origin.serve(), "frang_limits { tcp_connection_rate 1/m; tcp_connection_burst 3; }")
     assert [family.connect().ask(GET).status for _ in range(3)] == [200] * 3
@@ -81,6 +86,7 @@ def test_connection_rate(gale, origin, family):
     assert family.connect(family.other).ask(GET).status == 200
 
 
+@refuses_connections
 def test_concurrent_connections(gale, origin, family):
     gale.serve(origin.serve(), "frang_limits { concurrent_tcp_connections 3; }")
     clients = [family.connect() for _ in range(3)]
@@ -153,6 +159,7 @@ def test_message_limits(gale, origin, family):
     assert len(origin.requests) == len(under)
 
 
+@pytest.mark.http1("it sends a head in pieces, and a header block is decoded only when whole")
 def test_message_limits_apply_before_the_message_ends(gale, origin):
     gale.serve(origin, MESSAGE_LIMITS)
     for start, status in (
@@ -182,6 +189,7 @@ def drip(client, pieces):
     return client.read_response().status
 
 
+@pytest.mark.http1("it drips the text of a head; test_http2_connection.py drips frames")
 def test_a_minimum_rate_for_requests(gale, origin, family, meanwhile):
     gale.serve(origin.serve(), "frang_limits { client_min_rate 1000 grace=1s; }")
     idle = family.connect()
@@ -218,6 +226,7 @@ def test_a_minimum_rate_for_responses_blames_no_slow_server(gale, origin):
     assert client.read_to_end()[1] == "reset"
 
 
+@refuses_connections
 def test_a_good_client_is_served_through_a_flood(gale, nginx, meanwhile):
     burst = scaled(100, debug_kernel=12)
     gale.serve(

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Which vhost, location and group a request takes."""
 
+import pytest
+
 from kit.messages import lines, request
 from kit.scale import eventually
 from kit.sites import answering, get, text_of, vhosts
@@ -29,7 +31,6 @@ def test_the_host_chooses_the_vhost(gale, origin):
     }
     assert {host: text_of(client, host=host) for host in expected} == expected
     assert text_of(client, "http://b.test?q", host="a.test") == "short"
-    assert client.ask(lines("GET / HTTP/1.0")).body == b"top"
 
 
 def test_what_nothing_takes_gets_404(gale):
@@ -39,7 +40,13 @@ def test_what_nothing_takes_gets_404(gale):
         assert reply.status == 404
     gale.expect_failure("no_route", 2)
     assert text_of(client, "/here", host="a.test") == "here"
-    client.send(get(host="x" * 256))
+
+
+@pytest.mark.http1("both are malformed in HTTP/2, and reset their streams")
+def test_no_host_leads_to_the_top_level_and_too_long_a_host_nowhere(gale):
+    gale.load("listen 80; return 200 top; vhost a.test { return 200 a; }")
+    assert gale.connect().ask(lines("GET / HTTP/1.0")).body == b"top"
+    (client := gale.connect()).send(get(host="x" * 256))
     gale.expect_error(client, 400, "bad_host")
 
 

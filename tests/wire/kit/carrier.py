@@ -5,7 +5,7 @@ import re
 from collections import deque
 
 from kit.http2 import DEFAULT_WINDOW, Session
-from kit.messages import CHUNKED, chunk, lines, raw
+from kit.messages import CHUNKED, SITE, chunk, lines, raw
 from kit.peer import Peer
 
 everywhere = False  # --transport h2c: every clear listener has it, and every client is a Carrier
@@ -36,17 +36,16 @@ def _request(first, fields):
     pseudo = {
         ":method": method,
         ":scheme": "http",
-        ":authority": named.get("host"),
+        ":authority": named.get("host", SITE),
         ":path": target,
     }
-    if "://" in target.partition("?")[0] and not target.startswith("/"):
-        pseudo[":authority"], slash, path = target.partition("://")[2].partition("/")
-        pseudo[":path"] = slash + path or "/"
+    if absolute := re.fullmatch(r"\w+://([^/?]*)/?(.*)", target):
+        pseudo |= {":authority": absolute[1], ":path": f"/{absolute[2]}"}
     if "upgrade" in named:
         pseudo |= {":method": "CONNECT", ":protocol": named["upgrade"]}
     dropped = ("host", "connection", "keep-alive", "upgrade", "transfer-encoding")
     kept = [field for field in fields if field[0] not in dropped]
-    return [*(field for field in pseudo.items() if field[1] is not None), *kept]
+    return [*pseudo.items(), *kept]
 
 
 class Carrier(Peer):
@@ -105,6 +104,9 @@ class Carrier(Peer):
         """Yields whenever it needs more of the test's bytes."""
         while True:
             first = yield from self._line()
+            if first.startswith("PROXY "):
+                self._wire.send(first, "\r\n")
+                continue
             named = dict(fields := (yield from self._fields()))
             length = 1 << 62 if "upgrade" in named else int(named.get("content-length", 0))
             in_chunks = "transfer-encoding" in named
