@@ -12,6 +12,7 @@
 #include "fw/net/socket.h"
 #include "fw/proxy/roster.h"
 #include "lib/fpu.h"
+#include "lib/version.h"
 #include "tls/channel.h"
 #include "tls/room.h"
 
@@ -90,3 +91,4 @@ module_init(gale_init);
 module_exit(gale_exit);
 MODULE_DESCRIPTION("HTTP reverse proxy and load balancer");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(GALE_VERSION);

@@ -13,10 +13,13 @@
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "fw/config/bundle.h"
 #include "galed/crew.h"
+#include "galed/setting.h"
+#include "lib/version.h"
 #include "tls/protocol.h"
 
 #define EXIT_USAGE 2
@@ -28,12 +31,14 @@ static const char usage[] =
 	"Runs the TLS handshakes of the Gale that was loaded with FILE. Start it as root, after\n"
 	"insmod. It stays in the foreground, follows reloads by itself, and ends on SIGTERM.\n"
 	"\n"
-	"  -u, --user NAME  whose rights the workers have; nobody unless given\n";
+	"  -u, --user NAME  whose rights the workers have; nobody unless given\n"
+	"      --version    print the version\n";
 
 static const char *read_arguments(int argc, char **argv)
 {
 	static const struct option options[] = { { "user", required_argument, NULL, 'u' },
 						 { "help", no_argument, NULL, 'h' },
+						 { "version", no_argument, NULL, 'V' },
 						 {} };
 	const char *name = "nobody";
 	const struct passwd *user;
@@ -41,6 +46,10 @@ static const char *read_arguments(int argc, char **argv)
 
 	while ((option = getopt_long(argc, argv, "u:h", options, NULL)) == 'u')
 		name = optarg;
+	if (option == 'V') {
+		puts("galed " GALE_VERSION);
+		exit(EXIT_SUCCESS);
+	}
 	if (option != -1 || optind != argc - 1) {
 		fputs(usage, option == 'h' ? stdout : stderr);
 		exit(option == 'h' ? EXIT_SUCCESS : EXIT_USAGE);
@@ -52,6 +61,16 @@ static const char *read_arguments(int argc, char **argv)
 	return argv[optind];
 }
 
+static void require_same_version(void)
+{
+	struct galed_setting version = galed_setting(GALED_SYSFS "/version");
+
+	if (strcmp(version.text, GALE_VERSION))
+		errx(EXIT_FAILURE,
+		     "the module is version %s, but galed is %s: run \"galectl upgrade\"",
+		     version.text, GALE_VERSION);
+}
+
 static int attach(void)
 {
 	int channel = open("/dev/" GALE_DEVICE, O_RDWR), ciphers;
@@ -60,6 +79,7 @@ static int attach(void)
 	if (channel < 0)
 		err(EXIT_FAILURE, "%s: cannot open /dev/" GALE_DEVICE,
 		    errno == ENOENT ? "load gale.ko first" : "run galed as root");
+	require_same_version();
 	ciphers = ioctl(channel, GALE_ATTACH, GALE_CHANNEL_VERSION);
 	if (ciphers < 0)
 		errx(EXIT_FAILURE, errno == EBUSY ? "another galed is attached" :
@@ -135,8 +155,10 @@ int main(int argc, char **argv)
 {
 	const char *path = read_arguments(argc, argv);
 	struct pollfd events[] = { { watch_signals(), POLLIN }, { attach(), POLLIN } };
-	bool good = true;
+	bool good = consider_offer(events[1].fd, path);
 
+	if (good)
+		sd_notify(true, "READY=1");
 	while (good) {
 		if (poll(events, 2, galed_crews_tend() ? RETRY_MILLISECONDS : -1) <= 0)
 			continue;

@@ -24,6 +24,7 @@ struct end {
 static DEFINE_MUTEX(lock);
 static DECLARE_WAIT_QUEUE_HEAD(changes);
 static struct end *parent;
+static struct pid *parent_process;
 static struct offer running, proposed;
 static u64 last_serial;
 static u64 shown_serial; /* the newest that the parent has read */
@@ -168,6 +169,7 @@ static long attach(struct end *end, unsigned long version)
 	if (parent)
 		return -EBUSY;
 	parent = end;
+	parent_process = get_task_pid(current, PIDTYPE_TGID);
 	shown_serial = 0;
 	return gale_tls_ciphers_probe();
 }
@@ -193,6 +195,8 @@ static long end_ioctl(struct file *file, unsigned int command, unsigned long val
 		result = attach(end, value);
 	else if (command == GALE_WORK)
 		result = employ(end, value);
+	else if (command == GALE_PARENT)
+		result = parent ? pid_vnr(parent_process) : 0;
 	mutex_unlock(&lock);
 	return result;
 }
@@ -220,6 +224,7 @@ static int end_release(struct inode *inode, struct file *file)
 	mutex_lock(&lock);
 	if (end == parent) {
 		parent = NULL;
+		put_pid(parent_process);
 		conclude(-EPIPE, "galed ended during the reload");
 	}
 	mutex_unlock(&lock);

@@ -21,6 +21,8 @@
 #define GALE_ATTACH _IO('G', 0xe0)
 /* Takes an offer's serial. Fails with ESTALE if that configuration is gone. */
 #define GALE_WORK _IO('G', 0xe1)
+/* Returns the parent's process id, or 0. It never changes, since galectl asks other versions. */
+#define GALE_PARENT _IO('G', 0xef)
 
 #define GALE_TLS_MAX_SUBJECT 1024
 #define GALE_TLS_MAX_OUTPUT (256 << 10)

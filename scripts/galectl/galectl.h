@@ -25,6 +25,11 @@ struct gale_config *galectl_load(const char *path);
 int galectl_misused(void);
 
 /* argv[0] is the command's name. */
+int galectl_start(int argc, char **argv);
+int galectl_stop(int argc, char **argv);
+int galectl_reload(int argc, char **argv);
+int galectl_upgrade(int argc, char **argv);
+int galectl_doctor(int argc, char **argv);
 int galectl_check(int argc, char **argv);
 int galectl_route(int argc, char **argv);
 int galectl_blocks(int argc, char **argv);

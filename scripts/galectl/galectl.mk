@@ -8,11 +8,11 @@ program-objects = $(patsubst %.c,build/programs/%.o,$(program-sources) $(wildcar
 build/programs/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) -std=gnu11 -O2 -Wall -Wno-pointer-sign -fno-strict-aliasing -fstack-protector-strong \
-		-D_GNU_SOURCE -I. -Ilib/user -MMD -MP $(CFLAGS) -c -o $@ $<
+		-D_GNU_SOURCE -I. -Ilib/user -MMD -MP $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-galectl-sources := $(wildcard scripts/galectl/*.c) galed/keyring.c
-galectl-libraries := -ljansson -lssl -lcrypto
-galed-libraries := -lcares -ljansson -lssl -lcrypto
+galectl-sources := $(wildcard scripts/galectl/*.c) galed/keyring.c galed/setting.c
+galectl-libraries := -ljansson -lkmod -lsystemd -lssl -lcrypto
+galed-libraries := -lcares -ljansson -lsystemd -lssl -lcrypto
 
 build/galectl: $(call program-objects,$(galectl-sources))
 build/galed: $(call program-objects,galed/*.c)

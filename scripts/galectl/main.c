@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/version.h"
 #include "scripts/galectl/galectl.h"
 
 struct command {
@@ -17,6 +18,21 @@ struct command {
 
 /* clang-format off */
 static const struct command commands[] = {
+	{ "start", galectl_start, "[FILE]",
+	  "check the configuration, load the module and start galed",
+	  "FILE is " DEFAULT_FILE " unless given. If a step fails, nothing stays loaded.\n" },
+	{ "stop", galectl_stop, "[--drain TIME]",
+	  "close the listeners, let exchanges finish, end galed and unload the module",
+	  "What is left after grace_shutdown_time, after TIME or at Ctrl-C is cut off.\n" },
+	{ "reload", galectl_reload, "",
+	  "read the configuration and its keys again, and drop no connection",
+	  "If the file is refused, nothing changes.\n" },
+	{ "upgrade", galectl_upgrade, "[--drain TIME]",
+	  "replace the running version with the installed one, or go back if that fails",
+	  "It checks, drains as stop does, and swaps. New connections are refused meanwhile.\n" },
+	{ "doctor", galectl_doctor, "[FILE] [--json]",
+	  "check the installation and the host, and say what to change",
+	  "It changes nothing. The exit status is 1 if it has advice.\n" },
 	{ "check", galectl_check, "[FILE] [--json]",
 	  "read a configuration and its keys as Gale would, and warn of what is amiss",
 	  "FILE is " DEFAULT_FILE " unless given. The exit status is 1 if it is refused.\n" },
@@ -110,6 +126,10 @@ int main(int argc, char **argv)
 			chosen = &commands[i];
 	if (take_option(&argc, argv, "--help") || take_option(&argc, argv, "-h")) {
 		show_usage(stdout);
+		return EXIT_OK;
+	}
+	if (argc == 2 && !strcmp(argv[1], "--version")) {
+		puts("galectl " GALE_VERSION);
 		return EXIT_OK;
 	}
 	if (!chosen)
