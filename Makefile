@@ -11,6 +11,7 @@ module:
 	@test -e $(KDIR)/Makefile || { echo "no kernel headers in $(KDIR):" \
 		"install linux-headers-$$(uname -r), or set KDIR" >&2; exit 1; }
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+	@mkdir -p build && ln -sf ../gale.ko build/gale.ko
 
 clean:
 	rm -rf build gale.ko gale.o gale.mod* .gale.* .*module-common.* .Module.* .modules.* \
@@ -18,6 +19,7 @@ clean:
 	find fw lib tls \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
 include scripts/galectl/galectl.mk
+include packaging/install.mk
 include tests/unit/unit.mk
 include tests/fuzz/fuzz.mk
 include scripts/bench/native/native.mk
@@ -55,6 +57,11 @@ test-debug:
 test-debug-%:
 	$(LAB) test --kernel debug --shard=$*/2
 
+# It needs root. The package and DKMS in a throwaway Debian, and two nodes behind IPVS.
+.PHONY: test-install
+test-install:
+	$(LAB) test-install
+
 test-full:
 	FULL=1 $(LAB) test -s tests/wire/test_memory.py tests/wire/test_slow_clients.py \
 		tests/wire/faults/test_host.py::test_load_and_unload_under_load
@@ -89,7 +96,7 @@ sources = $$(git ls-files --cached --others --exclude-standard $(1))
 
 lint: setup
 	clang-format --dry-run --Werror $(call sources,'*.[ch]')
-	shellcheck .ci/run $(LAB) $(call sources,'*.sh')
+	shellcheck .ci/run $(LAB) $(call sources,'*.sh' 'packaging/debian/p*')
 	$(LAB) exec ruff check
 	$(LAB) exec ruff format --check
 	$(LAB) exec mypy

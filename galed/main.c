@@ -65,7 +65,7 @@ static void require_same_version(void)
 {
 	struct galed_setting version = galed_setting(GALED_SYSFS "/version");
 
-	if (strcmp(version.text, GALE_VERSION))
+	if (strcmp(version.text, gale_version))
 		errx(EXIT_FAILURE,
 		     "the module is version %s, but galed is %s: run \"galectl upgrade\"",
 		     version.text, GALE_VERSION);

@@ -5,4 +5,7 @@
 
 #define GALE_VERSION "0.1.0"
 
+/* Compare with this, which stays a string in a program, where the tests can change it. */
+extern const char gale_version[];
+
 #endif

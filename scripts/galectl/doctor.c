@@ -84,10 +84,11 @@ static void check_kernel(const char *kernel)
 	}
 	galectl_finding("kernel", "Linux %s has the module %s, %s", kernel, module.version,
 			module.is_signed ? "signed" : "not signed");
-	if (strcmp(module.version, GALE_VERSION))
+	if (strcmp(module.version, gale_version))
 		galectl_advise("galectl is " GALE_VERSION ": install Gale again");
 	else if (!module.is_signed && demands_signatures())
-		galectl_advise("this host loads only signed modules: see SECURE BOOT in galectl(8)");
+		galectl_advise(
+			"this host loads only signed modules: see SECURE BOOT in galectl(8)");
 }
 
 /* A folder with only headers, or with what a removed kernel left behind, has no modules.order. */
@@ -110,7 +111,7 @@ static void check_module(void)
 	galectl_finding("module", "%s is loaded%s", version.text, stopped ? ", but stopped" : "");
 	if (stopped)
 		galectl_advise("run \"galectl start\"");
-	else if (strcmp(version.text, GALE_VERSION))
+	else if (strcmp(version.text, gale_version))
 		galectl_advise(GALE_VERSION " is installed: run \"galectl upgrade\"");
 }
 
@@ -158,7 +159,9 @@ int galectl_doctor(int argc, char **argv)
 	if (argc > 2 || (argc == 2 && *argv[1] == '-'))
 		return galectl_misused();
 	findings = json_array();
-	config = check_file(argc == 2 ? argv[1] : *running.text == '/' ? running.text : DEFAULT_FILE);
+	config = check_file(argc == 2		 ? argv[1] :
+			    *running.text == '/' ? running.text :
+						   DEFAULT_FILE);
 	if (galectl_is_installed())
 		check_kernels();
 	if (galectl_module_is_loaded()) {

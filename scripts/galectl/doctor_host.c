@@ -110,7 +110,8 @@ static u64 ports_wanted(const struct gale_config *config)
 		const struct gale_group_config *group = &config->groups[i];
 
 		for (u32 j = 0; j < group->server_count; j++)
-			most = max(most, (u64)group->servers[j].max_conns + group->queue.max_streams);
+			most = max(most,
+				   (u64)group->servers[j].max_conns + group->queue.max_streams);
 	}
 	return most;
 }

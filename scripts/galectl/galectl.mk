@@ -2,7 +2,7 @@
 # Both programs read a configuration with the module's own code.
 program-sources := $(filter-out %_avx2.c, $(wildcard fw/config/*.c fw/route/*.c fw/http/head*.c \
 	fw/http/parser*.c fw/http/request_alphabets.c) \
-	$(addprefix lib/,address.c alphabet.c casecmp.c path.c reason.c))
+	$(addprefix lib/,address.c alphabet.c casecmp.c path.c reason.c version.c))
 program-objects = $(patsubst %.c,build/programs/%.o,$(program-sources) $(wildcard $(1)))
 
 build/programs/%.o: %.c

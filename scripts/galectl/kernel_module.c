@@ -49,9 +49,8 @@ static bool describe(struct kmod_ctx *library, struct kmod_module *module,
 	*file = (struct galectl_module_file){};
 	if (module && kmod_module_get_info(module, &list) > 0) {
 		snprintf(file->path, sizeof(file->path), "%s", kmod_module_get_path(module));
-		kmod_list_foreach(each, list)
-			note(file, kmod_module_info_get_key(each),
-			     kmod_module_info_get_value(each));
+		kmod_list_foreach(each, list) note(file, kmod_module_info_get_key(each),
+						   kmod_module_info_get_value(each));
 	}
 	kmod_module_info_free_list(list);
 	kmod_module_unref(module);
@@ -151,9 +150,9 @@ bool galectl_module_load(const char *path, const char *config)
 	lseek(log, 0, SEEK_END);
 	snprintf(option, sizeof(option), "config=\"%s\"", config);
 	error = kmod_module_new_from_path(library, path, &module) ?:
-			kmod_module_probe_insert_module(
-				module, KMOD_PROBE_FAIL_ON_LOADED | KMOD_PROBE_IGNORE_COMMAND,
-				option, NULL, NULL, NULL);
+								    kmod_module_probe_insert_module(
+									    module, KMOD_PROBE_FAIL_ON_LOADED | KMOD_PROBE_IGNORE_COMMAND,
+									    option, NULL, NULL, NULL);
 	if (error)
 		explain_load(-error, log);
 	kmod_module_unref(module);

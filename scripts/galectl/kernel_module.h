@@ -3,7 +3,7 @@
 #ifndef GALECTL_KERNEL_MODULE_H
 #define GALECTL_KERNEL_MODULE_H
 
-#include <linux/types.h>
+#include <linux/kernel.h>
 
 #include "galed/setting.h"
 

@@ -43,8 +43,8 @@ bool galectl_has_units(void)
 bool galectl_release_find(struct galectl_module_file *module)
 {
 	bool installed = galectl_is_installed();
-	const char *remedy = installed ? "install its headers, and run \"dkms autoinstall\"" :
-					 "run \"make\"";
+	const char *remedy =
+		installed ? "install its headers, and run \"dkms autoinstall\"" : "run \"make\"";
 	struct utsname host;
 
 	uname(&host);
@@ -54,7 +54,7 @@ bool galectl_release_find(struct galectl_module_file *module)
 		galectl_module_describe(beside_this_program("gale.ko"), module);
 	if (strcmp(module->kernel, host.release))
 		warnx("there is no module for Linux %s: %s", host.release, remedy);
-	else if (strcmp(module->version, GALE_VERSION))
+	else if (strcmp(module->version, gale_version))
 		warnx("%s is version %s, but galectl is %s: %s", module->path, module->version,
 		      GALE_VERSION, installed ? "install Gale again" : remedy);
 	else

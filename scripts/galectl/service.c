@@ -54,8 +54,9 @@ int galectl_service_seize(void)
 bool galectl_service_read_drain(int argc, char **argv, u64 *time)
 {
 	*time = GALECTL_WHOLE_DRAIN;
-	return argc == 1 || (argc == 3 && !strcmp(argv[1], "--drain") &&
-			     gale_quantity_scan(argv[2], GALE_TIME, time) && *time <= GALE_MAX_TIME);
+	return argc == 1 ||
+	       (argc == 3 && !strcmp(argv[1], "--drain") &&
+		gale_quantity_scan(argv[2], GALE_TIME, time) && *time <= GALE_MAX_TIME);
 }
 
 bool galectl_service_check(const char *config)
@@ -184,7 +185,8 @@ int galectl_stop(int argc, char **argv)
 static bool reload(void)
 {
 	struct galed_setting config = galectl_module_config();
-	bool can_check = *config.text == '/' && !strcmp(galectl_module_version().text, GALE_VERSION);
+	bool can_check =
+		*config.text == '/' && !strcmp(galectl_module_version().text, gale_version);
 
 	return (!can_check || galectl_service_check(config.text)) && galectl_module_start();
 }

@@ -6,7 +6,7 @@ import os
 import socket
 import sys
 
-from lab import build, conformance, demo, kernel
+from lab import build, conformance, demo, kernel, tree
 from lab.host import ROOT, LabError, enter_private_network
 
 PROGRAMS = {
@@ -25,6 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("setup", help="only install the packages and tools")
     commands.add_parser("check", help="build for the stock kernels with W=1 and sparse")
     commands.add_parser("conformance", help="run http-cache-tests against Gale and two peers")
+    commands.add_parser("test-install", help="run the tests in tests/install", add_help=False)
     commands.add_parser("exec", help="run a program of the lab, such as ruff", add_help=False)
     for name, summary in (
         ("test", "run wire tests; further arguments go to pytest"),
@@ -56,6 +57,10 @@ def main() -> None:
         os.chdir(ROOT)
         program = PROGRAMS[options.command]
         enter_private_network("-m", program, f"--kernel={options.kernel}", *rest)
+    elif options.command == "test-install":
+        tree.base()
+        os.chdir(ROOT)
+        enter_private_network("-m", "pytest", "-o", "testpaths=tests/install", *rest)
     elif options.command == "exec" and rest:
         os.execvp(rest[0], rest)
     elif rest:

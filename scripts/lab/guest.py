@@ -25,6 +25,7 @@ HOST, GUEST = "192.0.2.1", "192.0.2.2"
 HOST6, GUEST6 = "2001:db8::1", "2001:db8::2"
 OTHER_HOSTS = [f"192.0.2.{last}" for last in range(11, 21)]  # more addresses of the host's end
 TAP, HOST_MAC, GUEST_MAC = "tap0", "02:00:00:00:00:01", "02:00:00:00:00:02"
+BRIDGE = "bridge0"
 
 MEMORY_CHECKS = "slub_debug=FZPU page_poison=1"
 DRIVERS = ("virtio_pci", "virtio_net", "virtio_console", "9pnet_virtio", "9p")
@@ -45,12 +46,23 @@ class GuestError(LabError):
 
 
 class Guest:
-    """A context manager. With `counted`, the CPU is emulated and counts its instructions."""
+    """A context manager. With `counted`, the CPU is emulated and counts its instructions.
+
+    Several may run at once on a bridge(), each with a `number` that ends its addresses.
+    """
 
     def __init__(
-        self, kernel: Kernel, *, cpus: int = 2, append: str = "", counted: bool = False
+        self,
+        kernel: Kernel,
+        *,
+        cpus: int = 2,
+        append: str = "",
+        counted: bool = False,
+        number: int | None = None,
     ) -> None:
         require_private_network()
+        self._number = number
+        self._tap = f"tap{number or 0}"
         self.kernel, self.cpus = kernel, cpus
         self.patience = 300 if kernel.debug else 120
         self._turn = threading.Lock()
@@ -69,7 +81,11 @@ class Guest:
         with ExitStack() as stack:
             self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gale-")))
             self._pack_initramfs()
-            _add_tap(stack)
+            _add_tap(stack, self._tap)
+            if self._number:
+                run("ip", "link", "set", self._tap, "master", BRIDGE, "up")
+            else:
+                _add_addresses(TAP)
             self._qemu = stack.enter_context(background(*self._qemu_command(append, counted)))
             self._shell = stack.enter_context(self._connect("shell"))
             self._monitor = stack.enter_context(self._connect("qmp").makefile("rw"))
@@ -87,6 +103,9 @@ class Guest:
     def close(self) -> None:
         self._stack.close()
 
+    def cut_power(self) -> None:
+        self._qemu.kill()
+
     def busybox(self, command: str, *, check: bool = True) -> str:
         """Run a shell command with busybox's tools only, which start far sooner than the host's."""
         with self._turn:
@@ -97,12 +116,12 @@ class Guest:
 
     def run(self, command: str, *, check: bool = True) -> str:
         """Run a shell command with the host's programs, and return what it printed."""
-        return self.busybox(_on_host_root(command), check=check)
+        return self.busybox(self._on_root(command), check=check)
 
     def start(self, command: str) -> "Job":
         """Like run(), but in the background."""
         log = self.scratch / f"job-{next(self._jobs)}"
-        script = f"{_on_host_root(command)}; echo $? >{log}.status"
+        script = f"{self._on_root(command)}; echo $? >{log}.status"
         process = self.busybox(f"setsid sh -c {shlex.quote(script)} >{log} 2>&1 & echo $!")
         return Job(self, int(process), log)
 
@@ -141,6 +160,9 @@ class Guest:
         self.write(control, "scan")
         return self.busybox(f"cat {control}; echo clear >{control}")
 
+    def _on_root(self, command: str) -> str:
+        return f"PATH=$HOST_PATH TMPDIR=/run /bin/chroot /host /bin/sh -c {shlex.quote(command)}"
+
     def _converse(self, line: str) -> tuple[str, int]:
         output = b""
         try:
@@ -171,6 +193,13 @@ class Guest:
             emulated = "-cpu max,-cx16" if self.cpus > 1 else "-cpu max"
             processor = "-enable-kvm -cpu host" if has_kvm() else emulated
         scratch = self.scratch
+        mac, ipv4, ipv6 = GUEST_MAC, GUEST, GUEST6
+        if number := self._number:
+            mac, ipv4, ipv6 = (
+                f"{mac[:-2]}{number:02x}",
+                f"{ipv4[:-1]}{number}",
+                f"{ipv6[:-1]}{number}",
+            )
         options = f"""
             -M q35 -m 2048 -smp {self.cpus} {processor} -nodefaults -display none -no-reboot
             -initrd {scratch}/initrd -serial file:{scratch}/console
@@ -179,11 +208,11 @@ class Guest:
             -device virtio-serial-pci,max_ports=2 -device virtserialport,chardev=shell
             -virtfs local,path=/,mount_tag=root,security_model=none,readonly=on,multidevs=remap
             -virtfs local,path={scratch},mount_tag=scratch,security_model=none
-            -netdev tap,id=link,ifname={TAP},script=no,downscript=no
-            -device virtio-net-pci,netdev=link,mac={GUEST_MAC},rx_queue_size=1024,romfile="""
+            -netdev tap,id=link,ifname={self._tap},script=no,downscript=no
+            -device virtio-net-pci,netdev=link,mac={mac},rx_queue_size=1024,romfile="""
         boot = (
             "console=ttyS0 loglevel=5 panic=-1 oops=panic nokaslr no_timer_check"
-            f" scratch={scratch} ipv4={GUEST} ipv6={GUEST6} {append}"
+            f" scratch={scratch} ipv4={ipv4} ipv6={ipv6} {append}"
         )
         image = str(self.kernel.image)
         return ["qemu-system-x86_64", *options.split(), "-kernel", image, "-append", boot]
@@ -239,15 +268,22 @@ class Job:
         return output
 
 
-def _on_host_root(command: str) -> str:
-    return f"PATH=$HOST_PATH TMPDIR=/run /bin/chroot /host /bin/sh -c {shlex.quote(command)}"
+def _add_tap(stack: ExitStack, name: str) -> None:
+    run("ip", "tuntap", "add", name, "mode", "tap", "vnet_hdr")
+    stack.callback(run, "ip", "link", "delete", name)
 
 
-def _add_tap(stack: ExitStack) -> None:
+def _add_addresses(link: str) -> None:
     run("ip", "link", "set", "lo", "up")
-    run("ip", "tuntap", "add", TAP, "mode", "tap", "vnet_hdr")
-    stack.callback(run, "ip", "link", "delete", TAP)
-    run("ip", "link", "set", TAP, "address", HOST_MAC, "txqueuelen", "10000", "up")
-    run("ip", "address", "add", f"{HOST6}/64", "dev", TAP, "nodad")
+    run("ip", "link", "set", link, "address", HOST_MAC, "txqueuelen", "10000", "up")
+    run("ip", "address", "add", f"{HOST6}/64", "dev", link, "nodad")
     for address in (HOST, *OTHER_HOSTS):
-        run("ip", "address", "add", f"{address}/24", "dev", TAP)
+        run("ip", "address", "add", f"{address}/24", "dev", link)
+
+
+def bridge(stack: ExitStack) -> None:
+    """Make the host's end of the link a bridge, until the stack is closed."""
+    require_private_network()
+    run("ip", "link", "add", BRIDGE, "type", "bridge")
+    stack.callback(run, "ip", "link", "delete", BRIDGE)
+    _add_addresses(BRIDGE)

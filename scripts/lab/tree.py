@@ -14,7 +14,7 @@ from lab.host import CACHE, ROOT, LabError, locked, run, say
 
 # tiny-initramfs stands in for the slow initramfs-tools, since the lab brings its own.
 PACKAGES = """bash-completion ccache curl dkms git iproute2 ipvsadm keepalived logrotate man-db
-    openssl procps sudo systemd systemd-sysv tiny-initramfs"""
+    linux-headers-amd64 openssl procps sudo systemd systemd-sysv tiny-initramfs"""
 # depmod reads every module, which would take minutes in a guest.
 FEW_MODULES = "".join(
     f"path-exclude={prefix}/lib/modules/*/kernel/{folder}/*\n"
@@ -97,7 +97,8 @@ def _make(tree: Tree, control: str, installed: str, later: str) -> None:
         ("etc/apt/apt.conf.d/lab", APT_SETTINGS),
         ("etc/dpkg/dpkg.cfg.d/lab", FEW_MODULES),
         ("root/needs/debian/control", f"{control}\n\nPackage: gale\nArchitecture: any\n"),
-        ("etc/hosts", Path("/etc/hosts").read_text()),
+        ("etc/sudoers.d/lab", "Defaults !env_reset, !secure_path, !fqdn\n"),
+        ("etc/hosts", "127.0.0.1 localhost\n::1 localhost\n"),
     ):
         (tree / name).parent.mkdir(parents=True, exist_ok=True)
         (tree / name).write_text(text)

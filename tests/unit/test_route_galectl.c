@@ -69,3 +69,12 @@ TEST(route_refuses_bad_arguments)
 	EXPECT(2, "no listener", "route", MULTI, "a", "--listener", "81");
 	EXPECT(1, "no such file", "route", "none.conf", "a");
 }
+
+TEST(version_and_misused_service_commands)
+{
+	EXPECT(0, "galectl " GALE_VERSION "\n", "--version");
+	EXPECT(2, "usage: galectl stop", "stop", "--drain", "soon");
+	EXPECT(2, "usage: galectl upgrade", "upgrade", "--drain");
+	EXPECT(2, "usage: galectl reload", "reload", "other.conf");
+	EXPECT(1, "{\"check\":\"file\",\"ok\":false,\"found\":\"?", "doctor", "\xff", "--json");
+}
