@@ -64,6 +64,7 @@ test-install:
 
 test-full:
 	FULL=1 $(LAB) test -s tests/wire/test_memory.py tests/wire/test_slow_clients.py \
+		tests/wire/test_watching.py::test_a_long_list_has_each_client_once \
 		tests/wire/faults/test_host.py::test_load_and_unload_under_load
 
 SOAK_SECONDS ?= 1200

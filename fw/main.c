@@ -4,6 +4,7 @@
 
 #include "fw/cache/cache.h"
 #include "fw/control/control.h"
+#include "fw/control/names.h"
 #include "fw/control/procfs.h"
 #include "fw/control/sysctl.h"
 #include "fw/guard/state.h"
@@ -45,6 +46,7 @@ static void tear_down(void)
 	gale_control_exit();
 	gale_sysctl_exit();
 	gale_procfs_exit();
+	gale_names_exit();
 	gale_guard_exit();
 	release_loops();
 	gale_clients_exit();

@@ -18,6 +18,7 @@
 
 #include "fw/config/bundle.h"
 #include "galed/crew.h"
+#include "galed/resolver.h"
 #include "galed/setting.h"
 #include "lib/version.h"
 #include "tls/protocol.h"
@@ -153,20 +154,28 @@ static bool is_told_to_end(int signals)
 
 int main(int argc, char **argv)
 {
-	const char *path = read_arguments(argc, argv);
-	struct pollfd events[] = { { watch_signals(), POLLIN }, { attach(), POLLIN } };
-	bool good = consider_offer(events[1].fd, path);
+	galed_resolver_main(argc, argv);
 
+	const char *path = read_arguments(argc, argv);
+	struct pollfd events[] = { { watch_signals(), POLLIN }, { attach(), POLLIN }, {} };
+	bool good;
+
+	galed_resolver_attach();
+	good = consider_offer(events[1].fd, path);
 	if (good)
 		sd_notify(true, "READY=1");
 	while (good) {
-		if (poll(events, 2, galed_crews_tend() ? RETRY_MILLISECONDS : -1) <= 0)
+		bool missing = galed_crews_tend();
+
+		missing |= galed_resolver_tend(&events[2]);
+		if (poll(events, 3, missing ? RETRY_MILLISECONDS : -1) <= 0)
 			continue;
 		if (events[0].revents && is_told_to_end(events[0].fd))
 			break;
 		if (events[1].revents)
 			good = consider_offer(events[1].fd, path);
 	}
+	galed_resolver_stop();
 	galed_crews_stop();
 	return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

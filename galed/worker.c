@@ -13,16 +13,14 @@
 
 #include "galed/handshake.h"
 
-#define CHANNEL 3
-
 /* A change of user clears the signal for the parent's death, so that comes last. */
-static void confine(int channel, struct galed_user user, pid_t parent)
+void galed_confine(int channel, struct galed_user user, pid_t parent)
 {
 	static const struct rlimit none;
 	sigset_t no_signals;
 
 	sigemptyset(&no_signals);
-	if (dup2(channel, CHANNEL) < 0 || close_range(CHANNEL + 1, ~0U, 0) ||
+	if (dup2(channel, GALED_CHANNEL) < 0 || close_range(GALED_CHANNEL + 1, ~0U, 0) ||
 	    sigprocmask(SIG_SETMASK, &no_signals, NULL) || chdir("/") || setgroups(0, NULL) ||
 	    setgid(user.gid) || setuid(user.uid) || setrlimit(RLIMIT_NPROC, &none) ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_DUMPABLE, 0) ||
@@ -41,12 +39,12 @@ static void serve(const struct galed_keyring *keyring)
 	static struct galed_answer answer;
 	ssize_t size;
 
-	while ((size = read(CHANNEL, &input, sizeof(input)))) {
+	while ((size = read(GALED_CHANNEL, &input, sizeof(input)))) {
 		if (size < 0)
 			err(EXIT_FAILURE, "a worker cannot read from the module");
 		size = galed_handshake_serve(keyring, &input.task, input.record,
 					     size - sizeof(input.task), &answer);
-		if (size && write(CHANNEL, &answer, size) < 0)
+		if (size && write(GALED_CHANNEL, &answer, size) < 0)
 			err(EXIT_FAILURE, "a worker cannot write to the module");
 		OPENSSL_cleanse(&answer.result, sizeof(answer.result));
 	}
@@ -61,7 +59,7 @@ pid_t galed_worker_start(const struct galed_keyring *keyring, u64 serial, struct
 		return -1;
 	worker = ioctl(channel, GALE_WORK, serial) ?: fork();
 	if (!worker) {
-		confine(channel, user, parent);
+		galed_confine(channel, user, parent);
 		serve(keyring);
 		_exit(EXIT_SUCCESS);
 	}

@@ -101,6 +101,7 @@
 	X(STRAY_BYTES, stray_bytes, 502, "the server sent bytes that belong to no response") \
 	X(REQUEUED, requeued, 503, "the request's connection went away before its turn") \
 	X(NO_SERVER, no_server, 503, "no server accepts connections") \
+	X(EMPTY_GROUP, empty_group, 503, "the group's servers are drained, or its names have no address") \
 	X(WAIT_TIMEOUT, server_wait_timeout, 503, "no connection became free within server_wait_timeout") \
 	X(TOO_MANY_STREAMS, max_streams, 503, "the server has max_streams tunnels and streams") \
 	X(SERVER_SEND_TIMEOUT, server_send_timeout, 504, "the server read nothing for server_send_timeout") \

@@ -15,7 +15,7 @@ static const char *address_hint(const char *text, size_t length)
 	if (strspn(text, GALE_DIGITS ".") >= length)
 		return "IPv4 has four numbers from 0 to 255, with no leading zeros";
 	if (strspn(text, GALE_ALPHANUMERIC "_-.") >= length)
-		return "Gale does not resolve host names";
+		return "only a server may be given by a DNS name";
 	return "write it like 192.0.2.1 or 2001:db8::1";
 }
 

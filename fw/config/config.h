@@ -32,7 +32,7 @@ struct gale_listen_config {
 struct gale_health_config {
 	const char *name;
 	const char *request_url;
-	const char *host; /* NULL: the server's address */
+	const char *host; /* NULL: the server's name or address, and its port */
 	const struct gale_status_range *codes;
 	u32 code_count;
 	u32 interval, timeout, rise, fall;
@@ -58,7 +58,10 @@ struct gale_queue_config {
 };
 
 struct gale_server_config {
-	struct gale_endpoint at;
+	struct gale_endpoint at; /* with a name, only its port */
+	const char *dns_name; /* in lower case; or NULL */
+	const char *host; /* the same without a last dot */
+	u64 tls_id; /* in place of its group's, to expect the host in a certificate; or 0 */
 	u32 conns_n; /* 0: the pool follows the load */
 	u32 max_conns;
 	u32 weight;
@@ -82,7 +85,7 @@ enum gale_hash_key {
 struct gale_group_config {
 	const char *name;
 	const struct gale_server_config *servers;
-	u32 server_count; /* at least one, and no address twice */
+	u32 server_count; /* at least one, and no address or name twice */
 	struct gale_queue_config queue;
 	enum gale_sched_kind sched;
 	enum gale_hash_key hash_key;
@@ -109,6 +112,7 @@ struct gale_config {
 	u32 listen_count;
 	const struct gale_group_config *groups;
 	u32 group_count;
+	u32 dns_name_count; /* different ones, among all servers */
 	u32 default_group; /* an index into groups, or GALE_NO_GROUP */
 	u32 keepalive_timeout, header_timeout, body_timeout, send_timeout, ws_timeout;
 	u32 grace_shutdown_time;

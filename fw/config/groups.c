@@ -7,6 +7,8 @@
 
 #include "fw/config/addresses.h"
 #include "fw/config/clients.h"
+#include "fw/config/dns_names.h"
+#include "fw/config/tls.h"
 #include "fw/config/values.h"
 
 #define DEFAULT_GROUP "default"
@@ -137,6 +139,34 @@ static bool read_server_options(struct gale_loader *loader, const struct gale_en
 			   server->max_conns, server->conns_n);
 }
 
+static bool read_by_address(struct gale_loader *loader, struct gale_entry *entry,
+			    struct gale_group_draft *group, struct gale_server_config *server)
+{
+	if (!gale_read_endpoint(loader, entry->values, &server->at))
+		return false;
+	if (gale_address_is_unspecified(&server->at.address))
+		return gale_refuse(
+			loader, &entry->values->place,
+			GALE_QUOTED
+			" is no server's address; for this host, write 127.0.0.1 or [::1]",
+			entry->values->text);
+	return gale_register(loader, &group->addresses, &server->at, sizeof(server->at), entry,
+			     entry->values->text);
+}
+
+static bool read_by_name(struct gale_loader *loader, struct gale_entry *entry,
+			 struct gale_group_draft *group, struct gale_server_config *server)
+{
+	char *key;
+
+	if (!gale_read_named_endpoint(loader, entry->values, server))
+		return false;
+	key = gale_scratch(loader, strlen(server->dns_name) + sizeof(":65535"));
+	return key && gale_register(loader, &group->names, key,
+				    sprintf(key, "%s:%u", server->dns_name, server->at.port), entry,
+				    entry->values->text);
+}
+
 bool gale_parse_server(struct gale_loader *loader, struct gale_entry *entry, void *field)
 {
 	struct gale_group_draft *group = field;
@@ -146,17 +176,11 @@ bool gale_parse_server(struct gale_loader *loader, struct gale_entry *entry, voi
 		return gale_refuse(loader, &entry->place, "more than %u servers in one group",
 				   GALE_MAX_SERVERS);
 	server = gale_vector_push(loader, &group->servers, sizeof(*server));
-	if (!server || !gale_read_endpoint(loader, entry->values, &server->at))
-		return false;
-	if (gale_address_is_unspecified(&server->at.address))
-		return gale_refuse(
-			loader, &entry->values->place,
-			GALE_QUOTED
-			" is no server's address; for this host, write 127.0.0.1 or [::1]",
-			entry->values->text);
-	return read_server_options(loader, entry, server) &&
-	       gale_register(loader, &group->addresses, &server->at, sizeof(server->at), entry,
-			     entry->values->text);
+	return server &&
+	       (gale_is_named_endpoint(entry->values) ?
+			read_by_name(loader, entry, group, server) :
+			read_by_address(loader, entry, group, server)) &&
+	       read_server_options(loader, entry, server);
 }
 
 static const struct sched_form {
@@ -267,14 +291,17 @@ bool gale_parse_server_proxy_protocol(struct gale_loader *loader, struct gale_en
 static bool finish_group(struct gale_loader *loader, const struct gale_group_draft *draft,
 			 struct gale_group_config *group)
 {
-	const struct gale_server_config *servers = draft->servers.items;
+	struct gale_server_config *servers = draft->servers.items;
 	const struct gale_place *place = &draft->entry->place;
 	u32 backups = 0;
 
 	*group = draft->config;
 	group->server_count = draft->servers.count;
-	for (u32 i = 0; i < group->server_count; i++)
+	for (u32 i = 0; i < group->server_count; i++) {
 		backups += servers[i].backup;
+		if (!gale_server_tls_expect_host(loader, group->queue.tls_id, &servers[i]))
+			return false;
+	}
 	/* The header would have to precede the handshake, which is over before a client is known. */
 	if (group->queue.tls_id && group->queue.proxy_protocol)
 		return gale_refuse(

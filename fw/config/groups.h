@@ -13,7 +13,7 @@ struct gale_group_draft {
 	struct gale_entry *entry; /* its srv_group, or the first server of the top level */
 	u32 index;
 	struct gale_vector servers;
-	struct gale_trie addresses;
+	struct gale_trie addresses, names;
 	/* Where each of its failovers stands, or NULL for an inherited one. */
 	const struct gale_place *failover_places[GALE_MAX_FAILOVERS];
 };

@@ -56,6 +56,7 @@ struct gale_loader {
 	size_t scope_bytes;
 	struct gale_trie group_names, health_names, listener_names, pages;
 	struct gale_trie block_actions;
+	struct gale_trie dns_names;
 	struct gale_trie destinations; /* vhosts and chains, by name */
 	u32 listener_name_count, step_count, vhost_count;
 	struct gale_entry *main_chain;

@@ -182,6 +182,23 @@ bool gale_parse_server_tls(struct gale_loader *loader, struct gale_entry *entry,
 	return add_server_tls(loader, &line);
 }
 
+bool gale_server_tls_expect_host(struct gale_loader *loader, u64 id,
+				 struct gale_server_config *server)
+{
+	const struct gale_server_tls *written = loader->config->tls.servers;
+	struct gale_server_tls line = { .next = written, .name = server->host };
+
+	if (!id || !server->host)
+		return true;
+	while (written->id != id)
+		written = written->next;
+	if (written->name)
+		return true;
+	line.ca = written->ca;
+	server->tls_id = line.id = identify(identify(0, line.name), line.ca.path);
+	return add_server_tls(loader, &line);
+}
+
 static bool check_pairs(struct gale_loader *loader, const struct gale_site_tls *tls)
 {
 	const struct gale_file_names *certificates = &tls->certificates, *keys = &tls->keys;

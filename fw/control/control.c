@@ -13,6 +13,7 @@
 #include "fw/net/budget.h"
 #include "fw/proxy/cache_fill.h"
 #include "fw/proxy/roster.h"
+#include "fw/upstream/names.h"
 #include "tls/channel.h"
 
 static DEFINE_MUTEX(control_lock);
@@ -26,6 +27,26 @@ static struct gale_config_error last_error;
 static struct gale_generation *running(void)
 {
 	return rcu_dereference_protected(gale_generation, lockdep_is_held(&control_lock));
+}
+
+struct gale_generation *gale_control_generation(void)
+{
+	return running();
+}
+
+int gale_control_lock(void)
+{
+	return mutex_lock_killable(&control_lock);
+}
+
+bool gale_control_trylock(void)
+{
+	return mutex_trylock(&control_lock);
+}
+
+void gale_control_unlock(void)
+{
+	mutex_unlock(&control_lock);
 }
 
 bool gale_is_running(void)
@@ -44,6 +65,8 @@ static bool prepare_groups(struct gale_generation *generation, struct gale_plan 
 	const struct gale_config *config = generation->config;
 	u32 index;
 
+	if (!gale_names_prepare(config))
+		return false;
 	for (index = 0; index < config->group_count; index++) {
 		plans[index] = gale_plan_prepare(&config->groups[index]);
 		if (!plans[index])
@@ -86,7 +109,7 @@ static void commit(struct gale_generation *generation, struct gale_plan **plans)
 	gale_channel_commit();
 	for (index = 0; index < config->group_count; index++) {
 		generation->groups[index]->generation = generation;
-		plans[index] = gale_plan_commit(plans[index], &config->groups[index]);
+		plans[index] = gale_plan_commit(plans[index]);
 	}
 	gale_filter_configure(config);
 	gale_budget_set(config->memory_limit, relieve);
@@ -136,6 +159,7 @@ static int apply(struct gale_config *config, struct gale_config_error *error)
 		gale_plan_free(plans[index]);
 	}
 	gale_free(plans);
+	gale_names_keep(running() ? running()->config : NULL);
 	if (code)
 		gale_generation_end(generation);
 	return code;

@@ -5,6 +5,7 @@
 
 #include <linux/types.h>
 
+struct gale_generation;
 struct seq_file;
 
 /* A relative path is taken from the calling task's directory. */
@@ -17,5 +18,12 @@ int gale_start(void);
 void gale_stop(void);
 bool gale_is_running(void);
 void gale_last_error_show(struct seq_file *file);
+
+/* For changes between reloads. The first fails if the task is killed, as a stop may take long. */
+int gale_control_lock(void);
+bool gale_control_trylock(void);
+void gale_control_unlock(void);
+/* Under that lock. NULL while Gale is stopped. */
+struct gale_generation *gale_control_generation(void);
 
 #endif

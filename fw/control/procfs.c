@@ -4,12 +4,17 @@
 #include <linux/seq_file.h>
 
 #include "fw/control/blocks.h"
+#include "fw/control/conns.h"
 #include "fw/control/control.h"
+#include "fw/control/names.h"
 #include "fw/control/procfs.h"
 #include "fw/control/purge.h"
+#include "fw/control/replan.h"
 #include "fw/net/budget.h"
 #include "fw/proxy/client.h"
+#include "fw/upstream/health.h"
 #include "fw/upstream/link.h"
+#include "fw/upstream/waiters.h"
 
 static struct proc_dir_entry *root, *servers;
 
@@ -80,11 +85,38 @@ static int show_links(struct seq_file *file, struct gale_server *server)
 	return 0;
 }
 
+static const char *state_of(struct gale_server *server)
+{
+	if (!READ_ONCE(server->drained) || !server->retired)
+		return server->down ? "down" : "up";
+	return established(server) || server->counts[GALE_ROLE_CONNECTING] ||
+			       gale_waiters_first(server) ?
+		       "draining" :
+		       "drained";
+}
+
+static noinline void show_state(struct seq_file *file, struct gale_server *server)
+{
+	char dns_name[sizeof(server->dns_name)];
+	const char *state, *cause;
+
+	spin_lock_bh(&server->group->lock);
+	state = state_of(server);
+	cause = server->retired ? NULL : gale_health_cause(server);
+	strscpy(dns_name, server->dns_name, sizeof(dns_name));
+	spin_unlock_bh(&server->group->lock);
+	gale_show(file, "State", "%s", state);
+	if (cause)
+		gale_show(file, "Cause", "%s", cause);
+	if (*dns_name)
+		gale_show(file, "Name", "%s", dns_name);
+}
+
 static int show_server(struct seq_file *file, void *unused)
 {
 	struct gale_server *server = file->private;
 
-	gale_show(file, "State", "%s", READ_ONCE(server->down) ? "down" : "up");
+	show_state(file, server);
 	show_responses(file, server);
 	gale_show(file, "Waiting requests", "%u",
 		  READ_ONCE(server->waiters.count) + READ_ONCE(server->group->waiters.count));
@@ -100,7 +132,7 @@ bool gale_procfs_add(struct gale_plan *plan)
 	u32 index;
 
 	group->folder = group->folder ?: proc_mkdir(group->name, servers);
-	for (index = 0; group->folder && index < plan->count; index++) {
+	for (index = 0; group->folder && index < plan->total; index++) {
 		struct gale_server *server = plan->servers[index];
 
 		if (!server->file)
@@ -119,10 +151,10 @@ void gale_procfs_prune(struct gale_plan *plan)
 
 	if (!plan)
 		return;
-	for (index = 0; index < plan->count; index++) {
+	for (index = 0; index < plan->total; index++) {
 		struct gale_server *server = plan->servers[index];
 
-		if (server->listed && !server->retired)
+		if (server->planned)
 			continue;
 		proc_remove(server->file);
 		server->file = NULL;
@@ -139,6 +171,9 @@ int gale_procfs_init(void)
 	servers = root ? proc_mkdir("servers", root) : NULL;
 	if (servers && proc_create_single("perfstat", 0444, root, show_perfstat) &&
 	    proc_create("blocks", 0600, root, &gale_blocks_file) &&
+	    proc_create("conns", 0400, root, &gale_conns_file) &&
+	    proc_create("drain", 0200, root, &gale_drain_file) &&
+	    proc_create("names", 0644, root, &gale_names_file) &&
 	    proc_create("purge", 0600, root, &gale_purge_ops) &&
 	    proc_create_single("error", 0400, root, show_error))
 		return 0;

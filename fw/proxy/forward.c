@@ -115,7 +115,17 @@ static struct gale_group *group_at(const struct gale_exchange *exchange, u32 ind
 	return exchange->generation->groups[index];
 }
 
-/* While both groups look down, the attempts take turns between them. */
+/* While both groups look down, the attempts take turns between them, if both have servers. */
+static noinline bool is_backups_turn(const struct gale_exchange *exchange)
+{
+	const struct gale_group *backup = group_at(exchange, exchange->site->backup_group);
+
+	if (gale_group_is_up(backup) ||
+	    gale_group_is_empty(group_at(exchange, exchange->site->group)))
+		return true;
+	return exchange->refusals % 2 && !gale_group_is_empty(backup);
+}
+
 static u32 choose_group(const struct gale_exchange *exchange)
 {
 	const struct gale_site *site = exchange->site;
@@ -123,9 +133,7 @@ static u32 choose_group(const struct gale_exchange *exchange)
 	if (likely(site->backup_group == GALE_NO_GROUP) ||
 	    gale_group_is_up(group_at(exchange, site->group)))
 		return site->group;
-	return gale_group_is_up(group_at(exchange, site->backup_group)) || exchange->refusals % 2 ?
-		       site->backup_group :
-		       site->group;
+	return is_backups_turn(exchange) ? site->backup_group : site->group;
 }
 
 static bool is_repeatable(const struct gale_exchange *exchange)
@@ -164,13 +172,32 @@ static noinline bool follow_kept(struct gale_exchange *exchange, struct gale_att
 	return true;
 }
 
+static noinline void find_no_server(struct gale_exchange *exchange, struct gale_attempt *attempt,
+				    enum gale_reason reason)
+{
+	gale_attempt_discard(attempt);
+	gale_exchange_give_up(exchange, reason);
+}
+
+static void start_chosen(struct gale_exchange *exchange, struct gale_attempt *attempt,
+			 struct gale_group *group)
+{
+	struct gale_server *server = gale_group_choose(group, &exchange->choice);
+
+	if (likely(server))
+		gale_attempt_start(attempt, server);
+	else
+		find_no_server(exchange, attempt, GALE_EMPTY_GROUP);
+}
+
 static noinline void start_pinned(struct gale_exchange *exchange, struct gale_attempt *attempt)
 {
 	struct gale_server *server = gale_sticky_server(exchange, attempt->group);
 
 	if (!server) {
-		gale_attempt_discard(attempt);
-		gale_exchange_give_up(exchange, GALE_SESSION_DOWN);
+		find_no_server(exchange, attempt,
+			       gale_group_is_empty(attempt->group) ? GALE_EMPTY_GROUP :
+								     GALE_SESSION_DOWN);
 		return;
 	}
 	attempt->flags |= GALE_ATTEMPT_PINNED;
@@ -211,7 +238,7 @@ static void start_attempt(struct gale_exchange *exchange)
 	else if (unlikely(exchange->watch & GALE_WATCH_PINS))
 		start_pinned(exchange, attempt);
 	else
-		gale_attempt_start(attempt, gale_group_choose(group, &exchange->choice));
+		start_chosen(exchange, attempt, group);
 }
 
 /* While all servers look down, a request tries each of them, as far as its retries go. */

@@ -43,6 +43,7 @@ struct roster {
 	struct gale_task task;
 	struct list_head clients; /* a walk moves each client that it visits to the end */
 	struct list_head held; /* those that wait for admission, in turn */
+	struct gale_client *walk_next, *walk_last; /* both NULL while nobody walks */
 	u32 count;
 	u32 to_tell;
 	enum gale_service told;
@@ -69,8 +70,41 @@ void gale_roster_add(struct gale_client *client)
 	roster->count++;
 }
 
+/* Visits only turn the list like a ring, so a stretch of that ring stays what it is. */
+void gale_roster_begin_walk(struct gale_loop *loop)
+{
+	struct roster *roster = per_cpu_ptr(&rosters, loop->cpu);
+
+	roster->walk_next = list_first_entry_or_null(&roster->clients, struct gale_client, listed);
+	roster->walk_last = roster->count ?
+				    list_last_entry(&roster->clients, struct gale_client, listed) :
+				    NULL;
+}
+
+static void leave_walk(struct roster *roster, struct gale_client *client)
+{
+	if (client == roster->walk_next && client == roster->walk_last)
+		roster->walk_next = roster->walk_last = NULL;
+	else if (client == roster->walk_next)
+		roster->walk_next = list_next_entry_circular(client, &roster->clients, listed);
+	else if (client == roster->walk_last)
+		roster->walk_last = list_prev_entry_circular(client, &roster->clients, listed);
+}
+
+struct gale_client *gale_roster_walk(struct gale_loop *loop)
+{
+	struct roster *roster = per_cpu_ptr(&rosters, loop->cpu);
+	struct gale_client *client = roster->walk_next;
+
+	if (client)
+		leave_walk(roster, client);
+	return client;
+}
+
 void gale_roster_remove(struct gale_client *client)
 {
+	if (unlikely(roster_of(client)->walk_next))
+		leave_walk(roster_of(client), client);
 	list_del(&client->listed);
 	list_del(&client->held);
 	roster_of(client)->count--;

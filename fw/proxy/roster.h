@@ -31,6 +31,12 @@ void gale_roster_remove(struct gale_client *client);
 /* For a client that has lost a stream for hoarding. Its address stays suspect for a while. */
 void gale_roster_suspect(const struct gale_client *client);
 /*
+ * A walk may take many runs of the loop, and meets once each client that stays all that time.
+ * It ends with NULL, or when the next one begins.
+ */
+void gale_roster_begin_walk(struct gale_loop *loop);
+struct gale_client *gale_roster_walk(struct gale_loop *loop);
+/*
  * Once there is memory for its request, the client is marked as admitted and runs. Returns false
  * if it holds too much to wait, and is gone.
  */

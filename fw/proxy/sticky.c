@@ -192,7 +192,7 @@ struct gale_server *gale_sticky_server(struct gale_exchange *exchange, struct ga
 	struct gale_session *session = &exchange->watched.session;
 	struct gale_pin pin = { .group = tag >> 48 ?: 1 };
 	u32 place = plan->count;
-	struct gale_server *server;
+	struct gale_server *server = NULL;
 
 	if (gale_session_find_pin(session, &pin))
 		place = place_of(plan, pin.server ^ tag, pin.place);
@@ -200,7 +200,7 @@ struct gale_server *gale_sticky_server(struct gale_exchange *exchange, struct ga
 		server = plan->servers[place];
 	else if (place == plan->count || sticky->fails_over || exchange->watch & GALE_WATCH_NEW_PIN)
 		server = gale_group_choose(group, &exchange->choice);
-	else
+	if (!server)
 		return NULL;
 	if (place == plan->count)
 		exchange->watch |= GALE_WATCH_NEW_PIN;

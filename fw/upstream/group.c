@@ -5,6 +5,7 @@
 #include <linux/stringhash.h>
 
 #include "fw/net/budget.h"
+#include "fw/upstream/names.h"
 #include "fw/upstream/probe.h"
 #include "fw/upstream/waiters.h"
 
@@ -80,46 +81,90 @@ static int compare_servers(const void *left, const void *right)
 
 static struct gale_server *find_server(const struct gale_plan *plan, const struct gale_endpoint *at)
 {
-	struct gale_server **found =
-		plan ? bsearch(at, plan->servers, plan->count, sizeof(*found), compare_to_server) :
-		       NULL;
+	struct gale_server **found;
 
+	if (!plan)
+		return NULL;
+	found = bsearch(at, plan->servers, plan->count, sizeof(*found), compare_to_server) ?:
+			bsearch(at, plan->servers + plan->count, plan->total - plan->count,
+				sizeof(*found), compare_to_server);
 	return found ? *found : NULL;
 }
 
-static bool add_servers(struct gale_plan *plan, const struct gale_group_config *config)
+/* It takes the lines of drained servers out of the lineup. */
+static bool add_servers(struct gale_plan *plan)
 {
 	const struct gale_plan *old = rcu_dereference_protected(plan->group->plan, true);
+	struct gale_server_config *lines = plan->lineup->lines;
+	u32 index, drained = 0;
 
-	for (; plan->count < config->server_count; plan->count++) {
-		const struct gale_server_config *line = &config->servers[plan->count];
-		struct gale_server *server = find_server(old, &line->at);
+	for (index = 0; index < plan->total; index++) {
+		struct gale_server *server = find_server(old, &lines[index].at);
 
 		if (server)
 			gale_server_get(server);
 		else
-			server = gale_server_new(plan->group, line);
+			server = gale_server_new(plan->group, &lines[index]);
 		if (!server)
 			return false;
-		plan->servers[plan->count] = server;
+		if (server->drained) {
+			plan->servers[plan->total - ++drained] = server;
+		} else {
+			lines[plan->count] = lines[index];
+			plan->servers[plan->count++] = server;
+		}
 		cond_resched();
 	}
+	plan->lineup->config.server_count = plan->count;
 	return true;
 }
 
-static bool add_probes(struct gale_plan *plan, const struct gale_group_config *config)
+/* A new probe forgets the check that is under way, so answers that change often would blind it. */
+static bool keeps_probe(const struct gale_plan *plan, const struct gale_server *server)
+{
+	return server->probe && plan->group->config == plan->config;
+}
+
+static bool add_probes(struct gale_plan *plan)
 {
 	u32 index;
 
-	if (!config->health)
+	if (!plan->config->health || !plan->count)
 		return true;
 	plan->probes = gale_alloc(plan->count * sizeof(*plan->probes));
 	for (index = 0; plan->probes && index < plan->count; index++) {
-		plan->probes[index] = gale_probe_new(plan->servers[index], config);
+		if (keeps_probe(plan, plan->servers[index]))
+			continue;
+		plan->probes[index] = gale_probe_new(plan->servers[index], plan->config,
+						     plan->lineup->lines[index].host);
 		if (!plan->probes[index])
 			return false;
 	}
 	return plan->probes;
+}
+
+static struct gale_plan *plan_new(struct gale_group *group, const struct gale_group_config *config)
+{
+	u64 names_version = gale_names_version();
+	struct gale_lineup *lineup = gale_names_expand(config);
+	struct gale_plan *plan =
+		lineup ? gale_alloc(struct_size(plan, servers, lineup->config.server_count)) : NULL;
+
+	if (!plan) {
+		gale_free(lineup);
+		return NULL;
+	}
+	plan->group = group;
+	plan->config = config;
+	plan->lineup = lineup;
+	plan->names_version = names_version;
+	plan->total = lineup->config.server_count;
+	return plan;
+}
+
+static void sort_servers(struct gale_server **servers, u32 count)
+{
+	sort(servers, count, sizeof(*servers), compare_servers, NULL);
 }
 
 struct gale_plan *gale_plan_prepare(const struct gale_group_config *config)
@@ -129,19 +174,25 @@ struct gale_plan *gale_plan_prepare(const struct gale_group_config *config)
 
 	if (!group)
 		return NULL;
-	plan = gale_alloc(struct_size(plan, servers, config->server_count));
-	if (plan) {
-		plan->group = group;
-		if (add_servers(plan, config) && add_probes(plan, config) &&
-		    gale_sched_build(plan, config)) {
-			sort(plan->servers, plan->count, sizeof(plan->servers[0]), compare_servers,
-			     NULL);
-			return plan;
-		}
+	plan = plan_new(group, config);
+	if (plan && add_servers(plan) && add_probes(plan) &&
+	    gale_sched_build(plan, &plan->lineup->config)) {
+		sort_servers(plan->servers, plan->count);
+		sort_servers(plan->servers + plan->count, plan->total - plan->count);
+		return plan;
 	}
 	gale_plan_free(plan);
 	gale_group_leave(group);
 	return NULL;
+}
+
+static void drop_preparations(struct gale_plan *plan)
+{
+	gale_free(plan->probes);
+	gale_free(plan->lineup);
+	plan->probes = NULL;
+	plan->lineup = NULL;
+	plan->config = NULL;
 }
 
 void gale_plan_free(struct gale_plan *plan)
@@ -150,31 +201,46 @@ void gale_plan_free(struct gale_plan *plan)
 
 	if (!plan)
 		return;
-	for (index = 0; index < plan->count; index++) {
-		if (plan->probes && plan->probes[index])
+	for (index = 0; index < plan->total; index++) {
+		if (plan->probes && index < plan->count && plan->probes[index])
 			gale_probe_free(plan->probes[index]);
-		gale_server_put(plan->servers[index]);
+		if (plan->servers[index])
+			gale_server_put(plan->servers[index]);
 	}
 	gale_sched_free(plan);
-	gale_free(plan->probes);
+	drop_preparations(plan);
 	gale_free(plan);
 }
 
-static void configure(struct gale_plan *plan, const struct gale_group_config *config, u32 index)
+/* Returns whether the server is up. */
+static bool configure(struct gale_plan *plan, u32 index)
 {
-	const struct gale_server_config *line = &config->servers[index];
+	const struct gale_server_config *line = &plan->lineup->lines[index];
 	struct gale_server *server = find_server(plan, &line->at);
+	struct gale_queue_config queue = plan->config->queue;
 
-	if (memcmp(server->queue.failovers, config->queue.failovers,
-		   sizeof(config->queue.failovers)))
+	if (memcmp(server->queue.failovers, queue.failovers, sizeof(queue.failovers)))
 		memset(server->failures, 0, sizeof(server->failures));
-	server->config = *line;
-	server->queue = config->queue;
+	queue.tls_id = line->tls_id ?: queue.tls_id;
+	gale_server_set_line(server, line);
+	server->queue = queue;
 	server->counts_load = plan->sched->counts_load;
 	server->is_timed = plan->sched->is_timed;
 	server->listed = true;
-	gale_probe_replace(server, plan->probes ? plan->probes[index] : NULL);
-	plan->group->up[line->backup] += !server->down;
+	if (server->retired) /* it was drained, and is eased back in */
+		WRITE_ONCE(server->returned_at, gale_now());
+	server->retired = false;
+	if (!keeps_probe(plan, server))
+		gale_probe_replace(server, plan->probes ? plan->probes[index] : NULL);
+	return !server->down;
+}
+
+static void set_planned(const struct gale_plan *plan, bool planned)
+{
+	u32 index;
+
+	for (index = 0; plan && index < plan->total; index++)
+		plan->servers[index]->planned = planned;
 }
 
 /* Each link looks at its server's new state itself. */
@@ -196,11 +262,11 @@ static void review_servers(const struct gale_plan *plan, bool retire_all)
 	}
 }
 
-struct gale_plan *gale_plan_commit(struct gale_plan *plan, const struct gale_group_config *config)
+struct gale_plan *gale_plan_commit(struct gale_plan *plan)
 {
 	struct gale_group *group = plan->group;
+	u32 index, up[GALE_TIER_COUNT] = {};
 	struct gale_plan *old;
-	u32 index;
 
 	if (!hash_hashed(&group->named))
 		hash_add(groups, &group->named, hash_of(group->name));
@@ -208,13 +274,18 @@ struct gale_plan *gale_plan_commit(struct gale_plan *plan, const struct gale_gro
 	old = gale_group_plan_locked(group);
 	for (index = 0; old && index < old->count; index++)
 		old->servers[index]->listed = false;
-	memset(group->up, 0, sizeof(group->up));
 	for (index = 0; index < plan->count; index++)
-		configure(plan, config, index);
+		up[plan->lineup->lines[index].backup] += configure(plan, index);
+	/* Loops read these without the lock, and must not see a group that is down in between. */
+	for (index = 0; index < GALE_TIER_COUNT; index++)
+		WRITE_ONCE(group->up[index], up[index]);
 	rcu_assign_pointer(group->plan, plan);
 	spin_unlock_bh(&group->lock);
-	gale_free(plan->probes);
-	plan->probes = NULL;
+	group->config = plan->config;
+	group->names_version = plan->names_version;
+	drop_preparations(plan);
+	set_planned(old, false);
+	set_planned(plan, true);
 	review_servers(old, false);
 	review_servers(plan, false);
 	return old;
@@ -222,6 +293,9 @@ struct gale_plan *gale_plan_commit(struct gale_plan *plan, const struct gale_gro
 
 void gale_group_retire(struct gale_group *group)
 {
+	const struct gale_plan *plan = rcu_dereference_protected(group->plan, true);
+
 	hash_del(&group->named);
-	review_servers(rcu_dereference_protected(group->plan, true), true);
+	set_planned(plan, false);
+	review_servers(plan, true);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A group of servers. It outlives reloads, each of which gives it a new plan. */
+/* A group of servers. It outlives reloads, which give it a new plan, as drains and DNS do. */
 #ifndef GALE_UPSTREAM_GROUP_H
 #define GALE_UPSTREAM_GROUP_H
 
@@ -27,9 +27,16 @@ struct gale_plan {
 	struct gale_group *group;
 	const struct gale_sched *sched;
 	struct gale_tier tiers[GALE_TIER_COUNT];
-	struct gale_probe **probes; /* one for each server, until the plan is committed */
-	u32 count;
-	struct gale_server *servers[]; /* in the order of their addresses */
+	/* Until the plan is committed. */
+	const struct gale_group_config *config;
+	struct gale_lineup *lineup; /* a line for each server that takes requests */
+	struct gale_probe **probes; /* one for each line, or NULL where the old one goes on */
+	u64 names_version;
+
+	struct gale_plan *next; /* among those that wait to be freed */
+	u32 count; /* of the servers that take requests, which may be none */
+	u32 total; /* with the drained ones, which stand behind them */
+	struct gale_server *servers[]; /* both kinds in the order of their addresses */
 };
 
 struct gale_group {
@@ -46,6 +53,8 @@ struct gale_group {
 	refcount_t references;
 	struct hlist_node named; /* while the current configuration has it */
 	const void *generation; /* the last one that has it; only compared */
+	const struct gale_group_config *config; /* in that one, while it runs */
+	u64 names_version; /* of the answers from which the plan was made */
 	struct proc_dir_entry *folder;
 	char name[];
 };
@@ -56,7 +65,7 @@ struct gale_group {
  */
 struct gale_plan *gale_plan_prepare(const struct gale_group_config *config);
 /* Returns the plan that it replaces, which may be freed after a grace period. */
-struct gale_plan *gale_plan_commit(struct gale_plan *plan, const struct gale_group_config *config);
+struct gale_plan *gale_plan_commit(struct gale_plan *plan);
 void gale_plan_free(struct gale_plan *plan);
 /* The configuration no longer has the group. It still serves the exchanges that chose it. */
 void gale_group_retire(struct gale_group *group);
@@ -93,7 +102,13 @@ static inline const struct gale_tier *gale_plan_tier(const struct gale_plan *pla
 										      backup;
 }
 
-/* In softirq. The server lasts until that returns. */
+/* In softirq. */
+static inline bool gale_group_is_empty(const struct gale_group *group)
+{
+	return !rcu_dereference_bh(group->plan)->count;
+}
+
+/* In softirq. The server lasts until that returns. NULL if the group is empty. */
 static inline struct gale_server *gale_group_choose(struct gale_group *group,
 						    const struct gale_choice *choice)
 {

@@ -44,6 +44,17 @@ void gale_health_set(struct gale_server *server, enum gale_down cause, const cha
 	gale_waiters_offer(group, now);
 }
 
+const char *gale_health_cause(const struct gale_server *server)
+{
+	static const char *const causes[] = {
+		[GALE_DOWN_CONNECT] = "connects fail",
+		[GALE_DOWN_CHECK] = "health checks fail",
+		[GALE_DOWN_PASSIVE] = "requests fail",
+	};
+
+	return server->down ? causes[__ffs(server->down)] : NULL;
+}
+
 void gale_health_connected(struct gale_server *server, u64 now)
 {
 	/* A server that accepts and hangs up has to go on backing off. */
@@ -53,13 +64,18 @@ void gale_health_connected(struct gale_server *server, u64 now)
 		server->dial_at = 0;
 		server->dial_waits = false;
 	}
+	server->reached = true;
 	if (server->refusing == GALE_NO_SERVER)
 		server->refusing = GALE_OK;
 	gale_health_set(server, GALE_DOWN_CONNECT, NULL, now);
 }
 
-static bool is_local(int error)
+static bool is_local(const struct gale_server *server, int error)
 {
+	/* Here no ports have run out: a name has an IPv6 address, and this host has none. */
+	if (error == -EADDRNOTAVAIL && !server->reached &&
+	    !gale_address_is_v4(&server->config.at.address))
+		return false;
 	return error == -EADDRNOTAVAIL || error == -EADDRINUSE || error == -EAGAIN ||
 	       error == -ENOMEM || error == -ENOBUFS || error == -ENFILE || error == -EMFILE;
 }
@@ -80,8 +96,8 @@ void gale_health_connect_failed(struct gale_server *server, int error, u64 now)
 	char why[48];
 
 	snprintf(why, sizeof(why), "connect failed with %pe", ERR_PTR(error));
-	gale_server_back_off(server, is_local(error) || busy, now);
-	if (is_local(error)) {
+	gale_server_back_off(server, is_local(server, error) || busy, now);
+	if (is_local(server, error)) {
 		pr_warn_ratelimited("server %s/%s: %s on this host\n", server->group->name,
 				    server->name, why);
 		return;

@@ -19,5 +19,7 @@ void gale_health_set(struct gale_server *server, enum gale_down cause, const cha
 void gale_health_connected(struct gale_server *server, u64 now);
 void gale_health_connect_failed(struct gale_server *server, int error, u64 now);
 void gale_health_review(struct gale_server *server, u64 now);
+/* Why the server is down, or NULL. */
+const char *gale_health_cause(const struct gale_server *server);
 
 #endif

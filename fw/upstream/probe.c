@@ -7,7 +7,7 @@
 #include "fw/upstream/probe.h"
 
 #define STATUS_CODES 1000
-#define REQUEST "GET %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: gale-health\r\n\r\n"
+#define REQUEST "GET %s HTTP/1.1\r\nHost: %s%s\r\nUser-Agent: gale-health\r\n\r\n"
 
 /* It copies what it needs of the configuration, and so pins none. */
 struct gale_probe {
@@ -166,18 +166,19 @@ static void probe_run(struct gale_task *task)
 }
 
 struct gale_probe *gale_probe_new(struct gale_server *server,
-				  const struct gale_group_config *config)
+				  const struct gale_group_config *config, const char *name)
 {
 	static unsigned int turn;
 	const struct gale_health_config *health = config->health;
-	const char *host = health->host ?: server->name;
-	size_t size = snprintf(NULL, 0, REQUEST, health->request_url, host) + 1;
+	const char *host = health->host ?: name ?: server->name;
+	const char *port = name && !health->host ? strrchr(server->name, ':') : "";
+	size_t size = snprintf(NULL, 0, REQUEST, health->request_url, host, port) + 1;
 	struct gale_probe *probe = gale_alloc(sizeof(*probe) + size);
 	const struct gale_status_range *range;
 
 	if (!probe)
 		return NULL;
-	snprintf(probe->request, size, REQUEST, health->request_url, host);
+	snprintf(probe->request, size, REQUEST, health->request_url, host, port);
 	for (range = health->codes; range < health->codes + health->code_count; range++)
 		bitmap_set(probe->accepted, range->first, range->last - range->first + 1);
 	probe->interval = health->interval;

@@ -5,8 +5,9 @@
 
 #include "fw/upstream/server.h"
 
+/* name is the server's DNS name, or NULL. */
 struct gale_probe *gale_probe_new(struct gale_server *server,
-				  const struct gale_group_config *config);
+				  const struct gale_group_config *config, const char *name);
 /* Only for one that never ran. */
 void gale_probe_free(struct gale_probe *probe);
 /* Starts probe, which may be NULL; the one before it ends itself. Needs the group's lock. */

@@ -100,6 +100,8 @@ struct gale_server *gale_sched_choose(const struct gale_plan *plan,
 	const struct gale_sched *sched = plan->sched;
 	u32 round, index;
 
+	if (unlikely(!plan->count))
+		return NULL;
 	if (unlikely(!gale_group_is_up(plan->group)))
 		return guess(plan, choice);
 	for (round = 0; round < PROPOSALS; round++) {

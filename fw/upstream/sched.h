@@ -40,6 +40,7 @@ extern const struct gale_sched gale_sched_static, gale_sched_dynamic, gale_sched
 /* The plan's servers stand in the order of the configuration. */
 bool gale_sched_build(struct gale_plan *plan, const struct gale_group_config *config);
 void gale_sched_free(struct gale_plan *plan);
+/* NULL if the plan has no server. */
 struct gale_server *gale_sched_choose(const struct gale_plan *plan,
 				      const struct gale_choice *choice);
 

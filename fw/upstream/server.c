@@ -54,6 +54,13 @@ static void destroy(struct work_struct *work)
 	gale_group_put(group);
 }
 
+void gale_server_set_line(struct gale_server *server, const struct gale_server_config *line)
+{
+	server->config = *line;
+	server->config.dns_name = server->config.host = NULL;
+	strscpy(server->dns_name, line->dns_name ?: "", sizeof(server->dns_name));
+}
+
 struct gale_server *gale_server_new(struct gale_group *group,
 				    const struct gale_server_config *config)
 {
@@ -72,7 +79,7 @@ struct gale_server *gale_server_new(struct gale_group *group,
 		gale_pool_init(per_cpu_ptr(server->pools, cpu), server, gale_loop_of(cpu));
 	gale_group_get(group);
 	server->group = group;
-	server->config = *config;
+	gale_server_set_line(server, config);
 	gale_endpoint_format(server->name, &config->at);
 	server->id = gale_sched_key(server->name, strlen(server->name));
 	refcount_set(&server->references, 1);

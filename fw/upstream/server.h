@@ -5,6 +5,7 @@
 
 #include "fw/upstream/attempt.h"
 #include "fw/upstream/group.h"
+#include "lib/resolution.h"
 
 /* What a connection counts against. */
 enum gale_role {
@@ -24,12 +25,12 @@ struct gale_server {
 	/* Written under the group's lock, and read by every loop without it. */
 	struct gale_pool __percpu *pools;
 	struct gale_group *group;
-	struct gale_server_config config;
+	struct gale_server_config config; /* without its pointers */
 	struct gale_queue_config queue;
 	u32 id; /* from its address, so the same on every node */
 	u8 down; /* a bit for each enum gale_down that holds */
-	bool listed; /* in its group's plan */
-	bool retired; /* a reload has removed it: it serves only what is already on its way */
+	bool listed; /* its group's plan gives it requests */
+	bool retired; /* it is removed or drained, and serves only what is already on its way */
 	bool keeps_alive; /* a connection has outlived a response */
 	bool counts_load, is_timed; /* what its scheduler needs */
 	u32 timeouts; /* in a row */
@@ -44,6 +45,7 @@ struct gale_server {
 	u64 dial_at;
 	bool dial_waits; /* for dial_at even if requests are waiting */
 	bool making_room;
+	bool reached; /* a connect has succeeded */
 	u8 refusing; /* the reason with which to send its waiters away */
 	u32 passes, misses; /* of active checks, in a row */
 	u64 suspended_until;
@@ -58,8 +60,13 @@ struct gale_server {
 
 	struct timer_list timer;
 	struct work_struct dialer, undertaker;
-	struct proc_dir_entry *file;
 	char name[GALE_ENDPOINT_TEXT];
+	char dns_name[GALE_DNS_NAME_TEXT]; /* or empty; under the group's lock */
+
+	/* Under the control lock. */
+	struct proc_dir_entry *file;
+	bool drained; /* by the operator */
+	bool planned; /* in its group's plan, drained or not */
 };
 
 struct gale_server *gale_server_new(struct gale_group *group,
@@ -77,6 +84,7 @@ static inline bool gale_server_has_waiters(const struct gale_server *server)
 }
 
 /* The rest needs the group's lock. */
+void gale_server_set_line(struct gale_server *server, const struct gale_server_config *line);
 bool gale_server_can_grow(const struct gale_server *server);
 /* Whether conns_n would let a new connection take the place of a detached one. */
 bool gale_server_lacks_pooled(const struct gale_server *server);

@@ -61,12 +61,20 @@ void gale_waiters_leave(struct gale_attempt *attempt)
 		gale_server_put(attempt->server);
 }
 
+/* When a group loses its last servers, they still take what waits for it. */
+static bool has_no_successor(const struct gale_server *server)
+{
+	const struct gale_plan *plan = gale_group_plan_locked(server->group);
+
+	return plan && !plan->count;
+}
+
 static bool serves_group(const struct gale_server *server)
 {
 	const u32 *up = server->group->up;
 
 	if (!server->listed)
-		return false;
+		return has_no_successor(server);
 	if (server->down)
 		return !up[GALE_TIER_PRIMARY] && !up[GALE_TIER_BACKUP];
 	return !server->config.backup || !up[GALE_TIER_PRIMARY];

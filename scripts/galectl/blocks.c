@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <err.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,34 +10,45 @@
 #define BLOCKS "/proc/gale/blocks"
 #define DEFAULT_TIME "1h"
 
-static int refused(const char *subject)
+static int refused(const char *client)
 {
-	const char *cause = errno == ENOENT ? "Gale is not loaded" :
-			    errno == EPERM  ? "a trusted proxy is never blocked" :
-			    errno == ESRCH  ? "it is not blocked" :
-					      strerror(errno);
-
-	fprintf(stderr, "%s: %s\n", subject, cause);
+	if (errno == EPERM)
+		warnx("%s: a trusted proxy is never blocked; block the client behind it", client);
+	else if (errno == ESRCH)
+		warnx("%s is not blocked; \"galectl blocks\" lists those that are", client);
+	else
+		warn("%s", client);
 	return EXIT_REFUSED;
+}
+
+static void print_json(const char *client, u64 seconds)
+{
+	galectl_print_json(json_pack("{sssI}", "client", client, "seconds", (json_int_t)seconds));
 }
 
 int galectl_blocks(int argc, char **argv)
 {
+	char client[64];
+	u64 seconds;
 	FILE *list;
 
 	if (argc > 1)
 		return galectl_misused();
 	list = fopen(BLOCKS, "r");
 	if (!list)
-		return refused(BLOCKS);
-	for (int byte; (byte = getc(list)) != EOF;)
-		putchar(byte);
+		return galectl_proc_failed(BLOCKS);
+	while (fscanf(list, "%63s %llu", client, &seconds) == 2) {
+		if (galectl_json)
+			print_json(client, seconds);
+		else
+			printf("%s %llu\n", client, seconds);
+	}
 	fclose(list);
 	return EXIT_OK;
 }
 
-/* An IPv6 client may have the "/64" with which it is listed. */
-static int order(const char *verb, const char *client, const char *rest)
+/* An IPv6 client may have the "/64" with which it is listed. A time of 0 lifts the block. */
+static int order(const char *client, u64 milliseconds)
 {
 	int length = strcspn(client, "/");
 	struct gale_address address;
@@ -51,15 +63,21 @@ static int order(const char *verb, const char *client, const char *rest)
 	}
 	file = fopen(BLOCKS, "r+");
 	if (!file)
-		return refused(BLOCKS);
-	fprintf(file, "%s %.*s %s\n", verb, length, client, rest);
-	return fclose(file) ? refused(client) : EXIT_OK;
+		return galectl_proc_failed(BLOCKS);
+	if (milliseconds)
+		fprintf(file, "block %.*s %llu\n", length, client, milliseconds);
+	else
+		fprintf(file, "unblock %.*s\n", length, client);
+	if (fclose(file))
+		return refused(client);
+	if (galectl_json)
+		print_json(client, (milliseconds + 999) / 1000);
+	return EXIT_OK;
 }
 
 int galectl_block(int argc, char **argv)
 {
 	const char *text = argc == 3 ? argv[2] : DEFAULT_TIME;
-	char milliseconds[GALE_QUANTITY_TEXT];
 	u64 time;
 
 	if (argc != 2 && argc != 3)
@@ -68,11 +86,10 @@ int galectl_block(int argc, char **argv)
 		fprintf(stderr, "\"%s\" is not a time from 1ms to 24d\n", text);
 		return EXIT_USAGE;
 	}
-	snprintf(milliseconds, sizeof(milliseconds), "%llu", time);
-	return order("block", argv[1], milliseconds);
+	return order(argv[1], time);
 }
 
 int galectl_unblock(int argc, char **argv)
 {
-	return argc == 2 ? order("unblock", argv[1], "") : galectl_misused();
+	return argc == 2 ? order(argv[1], 0) : galectl_misused();
 }

@@ -9,39 +9,64 @@ static const char *plural(u32 count)
 	return count == 1 ? "" : "s";
 }
 
-static bool check_keys(const struct gale_config *config)
+static bool check_keys(const struct gale_config *config, struct gale_config_error *error)
 {
-	struct gale_config_error error;
-	struct galed_keyring *keyring = galed_keyring_load(config, &error);
+	struct galed_keyring *keyring = galed_keyring_load(config, error);
 	bool good = keyring;
 
-	if (!good)
-		fprintf(stderr, "%s\n", error.text);
 	galed_keyring_free(keyring);
 	return good;
 }
 
+static json_t *tell_warnings(const struct gale_config *config)
+{
+	json_t *warnings = galectl_json ? json_array() : NULL;
+
+	for (const struct gale_config_warning *each = config ? config->warnings : NULL; each;
+	     each = each->next) {
+		if (galectl_json)
+			json_array_append_new(warnings, galectl_json_text(each->text));
+		else
+			fprintf(stderr, "%s\n", each->text);
+	}
+	return warnings;
+}
+
+static void tell_counts(const struct gale_config *config, json_t *warnings)
+{
+	u32 servers = 0;
+
+	for (u32 i = 0; i < config->group_count; i++)
+		servers += config->groups[i].server_count;
+	if (galectl_json)
+		galectl_print_json(json_pack("{sbsisisiso}", "ok", true, "listeners",
+					     config->listen_count, "groups", config->group_count,
+					     "servers", servers, "warnings", warnings));
+	else
+		printf("ok: %u listener%s, %u group%s, %u server%s\n", config->listen_count,
+		       plural(config->listen_count), config->group_count,
+		       plural(config->group_count), servers, plural(servers));
+}
+
 int galectl_check(int argc, char **argv)
 {
+	struct gale_config_error error;
 	struct gale_config *config;
-	u32 servers = 0;
+	json_t *warnings;
+	bool good;
 
 	if (argc > 2)
 		return galectl_misused();
-	config = galectl_load(argc == 2 ? argv[1] : DEFAULT_FILE);
-	if (!config)
-		return EXIT_REFUSED;
-	for (const struct gale_config_warning *each = config->warnings; each; each = each->next)
-		fprintf(stderr, "%s\n", each->text);
-	if (!check_keys(config)) {
-		gale_config_free(config);
-		return EXIT_REFUSED;
-	}
-	for (u32 i = 0; i < config->group_count; i++)
-		servers += config->groups[i].server_count;
-	printf("ok: %u listener%s, %u group%s, %u server%s\n", config->listen_count,
-	       plural(config->listen_count), config->group_count, plural(config->group_count),
-	       servers, plural(servers));
+	config = gale_config_load(argc == 2 ? argv[1] : DEFAULT_FILE, &error);
+	warnings = tell_warnings(config);
+	good = config && check_keys(config, &error);
+	if (good)
+		tell_counts(config, warnings);
+	else if (galectl_json)
+		galectl_print_json(json_pack("{sbsoso}", "ok", false, "error",
+					     galectl_json_text(error.text), "warnings", warnings));
+	else
+		fprintf(stderr, "%s\n", error.text);
 	gale_config_free(config);
-	return EXIT_OK;
+	return good ? EXIT_OK : EXIT_REFUSED;
 }

@@ -18,16 +18,9 @@ static u32 problems;
 static json_t *text_of(const char *format, va_list arguments)
 {
 	char text[PATH_MAX + 256];
-	json_t *whole;
 
 	vsnprintf(text, sizeof(text), format, arguments);
-	whole = json_string(text);
-	if (whole)
-		return whole;
-	for (char *byte = text; *byte; byte++)
-		if (*byte & 0x80)
-			*byte = '?';
-	return json_string(text);
+	return galectl_json_text(text);
 }
 
 void galectl_finding(const char *check, const char *format, ...)

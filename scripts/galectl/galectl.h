@@ -19,6 +19,10 @@ extern bool galectl_json;
 
 /* Prints the value on one line, and takes its reference. NULL stands for a failed allocation. */
 void galectl_print_json(json_t *value);
+/* A JSON string. Where the text is not UTF-8, each byte outside ASCII becomes U+FFFD. */
+json_t *galectl_json_text(const char *text);
+/* Says why a file in /proc/gale could not be used, by errno, and returns EXIT_REFUSED. */
+int galectl_proc_failed(const char *path);
 /* Prints the error and returns NULL if the file is refused. */
 struct gale_config *galectl_load(const char *path);
 /* Prints how the command is used, and returns EXIT_USAGE. */
@@ -36,5 +40,9 @@ int galectl_blocks(int argc, char **argv);
 int galectl_block(int argc, char **argv);
 int galectl_unblock(int argc, char **argv);
 int galectl_purge(int argc, char **argv);
+int galectl_status(int argc, char **argv);
+int galectl_top(int argc, char **argv);
+int galectl_conns(int argc, char **argv);
+int galectl_server(int argc, char **argv);
 
 #endif

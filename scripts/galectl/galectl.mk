@@ -2,7 +2,7 @@
 # Both programs read a configuration with the module's own code.
 program-sources := $(filter-out %_avx2.c, $(wildcard fw/config/*.c fw/route/*.c fw/http/head*.c \
 	fw/http/parser*.c fw/http/request_alphabets.c) \
-	$(addprefix lib/,address.c alphabet.c casecmp.c path.c reason.c version.c))
+	$(addprefix lib/,address.c alphabet.c casecmp.c path.c reason.c resolution.c version.c))
 program-objects = $(patsubst %.c,build/programs/%.o,$(program-sources) $(wildcard $(1)))
 
 build/programs/%.o: %.c
@@ -11,7 +11,7 @@ build/programs/%.o: %.c
 		-D_GNU_SOURCE -I. -Ilib/user -MMD -MP $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 galectl-sources := $(wildcard scripts/galectl/*.c) galed/keyring.c galed/setting.c
-galectl-libraries := -ljansson -lkmod -lsystemd -lssl -lcrypto
+galectl-libraries := -ljansson -lkmod -lncurses -ltinfo -lsystemd -lssl -lcrypto
 galed-libraries := -lcares -ljansson -lsystemd -lssl -lcrypto
 
 build/galectl: $(call program-objects,$(galectl-sources))

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of commands, and what all of them share. */
 #include <err.h>
+#include <errno.h>
 #include <linux/kernel.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/version.h"
@@ -44,6 +46,23 @@ static const struct command commands[] = {
 	  "      --client ADDR         the client, behind any trusted proxies; 192.0.2.1 unless given\n"
 	  "      --listener NAME|PORT  that of the URL's port, or else the first, unless given\n"
 	  "      --mark N              the netfilter mark\n" },
+	{ "status", galectl_status, "[--json]",
+	  "show the counters, failures, servers and DNS names of the running module",
+	  "The exit status is 1 unless Gale is running.\n" },
+	{ "top", galectl_top, "[--interval TIME] [--count N] [--json]",
+	  "watch rates, response times, failures and servers",
+	  "The arrow and page keys scroll, and q ends it. Without a terminal, or with --count or\n"
+	  "--json, it prints one view after the other.\n\n"
+	  "  -i, --interval TIME  between views; 1s unless given\n"
+	  "  -n, --count N        end after so many views\n" },
+	{ "conns", galectl_conns, "[--json]",
+	  "list the connections of clients, and what each is doing" },
+	{ "server", galectl_server, "drain|enable [GROUP/]HOST:PORT [--wait] [--json]",
+	  "take a server out of service, or put it back",
+	  "A drained server finishes its requests and gets no new ones, not even of sticky sessions.\n"
+	  "That lasts through reloads. HOST is an address, or a DNS name for all of its addresses.\n"
+	  "Without GROUP, every group that has the server is meant.\n\n"
+	  "  -w, --wait  return only when Gale has no connection to the server left\n" },
 	{ "blocks", galectl_blocks, "[--json]",
 	  "list the blocked clients, with the seconds that are left" },
 	{ "block", galectl_block, "ADDR [TIME] [--json]",
@@ -104,6 +123,31 @@ void galectl_print_json(json_t *value)
 	json_dumpf(value, stdout, JSON_COMPACT | JSON_REAL_PRECISION(15));
 	putchar('\n');
 	json_decref(value);
+}
+
+json_t *galectl_json_text(const char *text)
+{
+	json_t *string = json_string(text);
+	char *mended = string ? NULL : calloc(strlen(text) + 1, strlen("\uFFFD"));
+
+	if (!mended)
+		return string;
+	for (char *to = mended; *text; text++)
+		to = *text & 0x80 ? stpcpy(to, "\uFFFD") : mempcpy(to, text, 1);
+	string = json_string(mended);
+	free(mended);
+	return string;
+}
+
+int galectl_proc_failed(const char *path)
+{
+	if (errno == ENOENT)
+		warnx("Gale is not loaded; \"galectl start\" loads it");
+	else if (errno == EACCES)
+		warnx("%s is for root only; try again with sudo", path);
+	else
+		warn("%s", path);
+	return EXIT_REFUSED;
 }
 
 /* Removes the word from the arguments, and says whether it was among them. */

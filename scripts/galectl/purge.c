@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,13 +13,9 @@
 
 static int refuse(const char *url)
 {
-	if (errno == EINVAL)
-		fprintf(stderr, "galectl: \"%s\" is not a URL, a URL with a * at its end, or *\n",
-			url);
-	else if (errno == ENOENT)
-		fputs("galectl: Gale is not loaded\n", stderr);
-	else
-		perror("galectl: " PURGE_FILE);
+	if (errno != EINVAL)
+		return galectl_proc_failed(PURGE_FILE);
+	warnx("\"%s\" is not a URL, a URL with a * at its end, or *", url);
 	return EXIT_REFUSED;
 }
 
@@ -29,6 +27,9 @@ static int purge(const char *url)
 	if (file < 0 || write(file, url, strlen(url)) < 0 ||
 	    read(file, count, sizeof(count) - 1) < 0)
 		result = refuse(url);
+	else if (galectl_json)
+		galectl_print_json(json_pack("{sosI}", "url", galectl_json_text(url), "purged",
+					     (json_int_t)atoll(count)));
 	else
 		printf("purged %s", count);
 	if (file >= 0)

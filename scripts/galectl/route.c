@@ -7,9 +7,7 @@
 #include "fw/route/route.h"
 #include "scripts/galectl/galectl.h"
 #include "scripts/galectl/question.h"
-
-#define LABEL "%-10s"
-#define PLACE " (%s:%u)\n"
+#include "scripts/galectl/steps.h"
 
 static void *allocate(size_t size)
 {
@@ -22,27 +20,25 @@ static void *allocate(size_t size)
 
 static void show_rule(const struct gale_rule *rule)
 {
-	printf(LABEL, "rule");
 	if (rule->disables_cache)
-		printf("disables the cache");
+		step_say("disables the cache");
 	else if (rule->vhost)
-		printf("leads to vhost %s%s", rule->vhost->vhost,
-		       rule->vhost->listeners ? ", if this is one of its listeners" : "");
+		step_say("leads to vhost %s%s", rule->vhost->vhost,
+			 rule->vhost->listeners ? ", if this is one of its listeners" : "");
 	else
-		printf(rule->chain    ? "leads to another chain" :
-		       rule->redirect ? "redirects" :
-					"blocks");
-	printf(PLACE, rule->place.file, rule->place.line);
+		step_say(rule->chain	? "leads to another chain" :
+			 rule->redirect ? "redirects" :
+					  "blocks");
+	step_end("rule", &rule->place);
 }
 
 static void show_claim(const struct gale_claim *claim)
 {
 	if (claim)
-		printf(LABEL "matches %s" PLACE, "host", claim->name, claim->place.file,
-		       claim->place.line);
+		step_say("matches %s", claim->name);
 	else
-		printf(LABEL "no vhost claims it on this listener, so the top level serves\n",
-		       "host");
+		step_say("no vhost claims it on this listener, so the top level serves");
+	step_end("host", claim ? &claim->place : NULL);
 }
 
 static void show_listener(const struct question *question)
@@ -51,12 +47,12 @@ static void show_listener(const struct question *question)
 	char text[GALE_ENDPOINT_TEXT];
 
 	gale_endpoint_format(text, &listen->at);
-	printf(LABEL "%s", "listener", listen->any ? strrchr(text, ':') + 1 : text);
+	step_say("%s", listen->any ? strrchr(text, ':') + 1 : text);
 	if (listen->name)
-		printf(" name=%s", listen->name);
+		step_say(" name=%s", listen->name);
 	if (!question->listener && listen->at.port != question->url_port)
-		printf(", the first, since none has port %u", question->url_port);
-	printf(PLACE, listen->file, listen->line);
+		step_say(", the first, since none has port %u", question->url_port);
+	step_end("listener", &(struct gale_place){ listen->file, listen->line });
 }
 
 /* Line ends are shown as they are written in a file. */
@@ -67,9 +63,9 @@ static void show_template(const struct gale_template *template, const struct gal
 
 	for (u32 i = 0; i < length; i++) {
 		if (text[i] == '\n' || text[i] == '\r')
-			fputs(text[i] == '\n' ? "\\n" : "\\r", stdout);
+			step_say(text[i] == '\n' ? "\\n" : "\\r");
 		else
-			putchar(text[i]);
+			step_say("%c", text[i]);
 	}
 	free(text);
 }
@@ -80,43 +76,59 @@ static void show_header_rules(const char *label, const struct gale_header_rules 
 	for (u32 i = 0; i < rules->count; i++) {
 		const struct gale_header_rule *rule = rules->rules[i];
 
-		printf(LABEL "%s %s%s", label,
-		       !rule->value   ? "delete" :
-		       rule->replaces ? "set" :
-					"add",
-		       rule->name, rule->value ? ": " : "");
+		step_say("%s %s%s",
+			 !rule->value	? "delete" :
+			 rule->replaces ? "set" :
+					  "add",
+			 rule->name, rule->value ? ": " : "");
 		show_template(rule->value, request);
-		printf(PLACE, rule->place.file, rule->place.line);
+		step_end(label, &rule->place);
 	}
 }
 
 static void show_page(const struct gale_page *page)
 {
-	if (page)
-		printf(LABEL "%u bytes of %s\n", "body", page->length, page->type);
+	if (!page)
+		return;
+	step_say("%u bytes of %s", page->length, page->type);
+	step_end("body", NULL);
 }
 
 static void show_reply(const struct gale_route *route, const struct gale_request *request)
 {
 	const struct gale_reply *reply = route->reply;
 
-	printf(LABEL "%u%s", "return", reply->status, reply->location || reply->text ? " " : "");
+	steps_note("status", json_integer(reply->status));
+	step_say("%u%s", reply->status, reply->location || reply->text ? " " : "");
 	show_template(reply->location ?: reply->text, request);
-	putchar('\n');
+	step_end("return", NULL);
 	if (!reply->text)
 		show_page(reply->page ?: gale_site_error_page(route->site, reply->status));
+}
+
+static void show_refusal(const struct gale_site *site, const struct gale_reason_info *reason)
+{
+	steps_note("status", json_integer(reason->status));
+	steps_note("reason", json_string(reason->name));
+	step_say("%u: %s", reason->status, reason->text);
+	step_end("refused", NULL);
+	show_page(gale_site_error_page(site, reason->status));
 }
 
 static void show_group(const char *label, const struct gale_group_config *group)
 {
 	char text[GALE_ENDPOINT_TEXT];
 
-	printf(LABEL "%s:", label, group->name);
+	steps_note(label, json_string(group->name));
+	step_say("%s:", group->name);
 	for (u32 i = 0; i < group->server_count; i++) {
-		gale_endpoint_format(text, &group->servers[i].at);
-		printf(" %s", text);
+		const struct gale_server_config *server = &group->servers[i];
+
+		gale_endpoint_format(text, &server->at);
+		step_say(" %s%s", server->dns_name ?: "",
+			 server->dns_name ? strrchr(text, ':') : text);
 	}
-	putchar('\n');
+	step_end(label, NULL);
 }
 
 static void show_forwarding(const struct gale_config *config, const struct gale_route *route,
@@ -127,9 +139,20 @@ static void show_forwarding(const struct gale_config *config, const struct gale_
 	show_group("group", &config->groups[site->group]);
 	if (site->backup_group != GALE_NO_GROUP)
 		show_group("backup", &config->groups[site->backup_group]);
-	if (route->target)
-		printf(LABEL "%.*s\n", "target", (int)route->target_length, route->target);
+	if (route->target) {
+		step_say("%.*s", (int)route->target_length, route->target);
+		step_end("target", NULL);
+	}
 	show_header_rules("request", &site->request_rules, request);
+}
+
+static void show_part(const char *label, const char *name, const struct gale_place *place)
+{
+	if (!name)
+		return;
+	steps_note(label, galectl_json_text(name));
+	step_say("%s", name);
+	step_end(label, place);
 }
 
 static void show_route(const struct gale_config *config, const struct gale_request *request,
@@ -142,20 +165,14 @@ static void show_route(const struct gale_config *config, const struct gale_reque
 
 	if (parsed)
 		reason = gale_route_observed(config, request, scratch, &route, &observer);
-	if (route.site->vhost)
-		printf(LABEL "%s\n", "vhost", route.site->vhost);
-	if (route.site->location)
-		printf(LABEL "%s" PLACE, "location", route.site->location, route.site->place.file,
-		       route.site->place.line);
-	if (reason) {
-		printf(LABEL "%u: %s\n", "refused", gale_reasons[reason].status,
-		       gale_reasons[reason].text);
-		show_page(gale_site_error_page(route.site, gale_reasons[reason].status));
-	} else if (route.reply) {
+	show_part("vhost", route.site->vhost, NULL);
+	show_part("location", route.site->location, &route.site->place);
+	if (reason)
+		show_refusal(route.site, &gale_reasons[reason]);
+	else if (route.reply)
 		show_reply(&route, request);
-	} else {
+	else
 		show_forwarding(config, &route, request);
-	}
 	if (parsed)
 		show_header_rules("response", &route.site->response_rules, request);
 	free(scratch);
@@ -171,8 +188,10 @@ int galectl_route(int argc, char **argv)
 	if (config) {
 		int reason = question_pose(&question, config);
 
+		steps_begin();
 		show_listener(&question);
 		show_route(config, &question.request, reason);
+		steps_end();
 	}
 	question_free(&question);
 	gale_config_free(config);

@@ -14,6 +14,7 @@
 #include "fw/route/expand.h"
 #include "fw/route/route.h"
 #include "lib/path.h"
+#include "lib/resolution.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
@@ -35,7 +36,10 @@ static void check_group(const struct gale_group_config *group, const struct gale
 		assert(server->at.port && server->max_conns >= server->conns_n);
 		assert(server->weight && server->weight <= GALE_MAX_WEIGHT);
 		for (u32 j = 0; j < i; j++)
-			assert(memcmp(&server->at, &group->servers[j].at, sizeof(server->at)));
+			assert(memcmp(&server->at, &group->servers[j].at, sizeof(server->at)) ||
+			       strcmp(server->dns_name, group->servers[j].dns_name));
+		assert(!server->dns_name || (strlen(server->dns_name) < GALE_DNS_NAME_TEXT &&
+					     !strpbrk(server->dns_name, " \r\n")));
 	}
 	if (group->health) {
 		assert(group->health->code_count && !strpbrk(group->health->request_url, " \r\n"));

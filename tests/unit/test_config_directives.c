@@ -121,7 +121,7 @@ TEST(bad_values)
 		{ "listen 80;\nlisten [::]:80;", "2:8", "overlaps the one at gale.conf:1" },
 		{ "listen 10.0.0.1:80;\nlisten 0.0.0.0:80;", "2:8", "overlaps" },
 		{ "listen [::1]:80;\nlisten [0::1]:80;", "2:8", "overlaps" },
-		{ "server localhost:80;", "1:8", "host names" },
+		{ SERVER "listen localhost:80;", "2:8", "only a server" },
 		{ "server http://10.0.0.1:80;", "1:8", "scheme" },
 		{ "server unix:/run/a;", "1:8", "Unix" },
 		{ "server ::1:80;", "1:8", "brackets" },

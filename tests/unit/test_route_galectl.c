@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "scripts/galectl/rates.h"
+#include "scripts/galectl/view.h"
 #include "tests/unit/unit.h"
 
 #define MULTI "etc/examples/multi-site.conf"
@@ -77,4 +79,66 @@ TEST(version_and_misused_service_commands)
 	EXPECT(2, "usage: galectl upgrade", "upgrade", "--drain");
 	EXPECT(2, "usage: galectl reload", "reload", "other.conf");
 	EXPECT(1, "{\"check\":\"file\",\"ok\":false,\"found\":\"?", "doctor", "\xff", "--json");
+}
+
+TEST(check_and_route_speak_json)
+{
+	EXPECT(0, "{\"ok\":true,\"listeners\":2,\"groups\":5,\"servers\":8,\"warnings\":[]}\n",
+	       "check", "--json", MULTI);
+	EXPECT(1, "{\"ok\":false,\"error\":\"\\\"a:", "check", "\"a", "--json");
+	EXPECT(0,
+	       "{\"vhost\":\"example.com\",\"location\":\"prefix /api/\",\"group\":\"api\",\"steps\":[",
+	       "route", MULTI, "https://example.com/api/a", "--json");
+	EXPECT(0, "{\"step\":\"target\",\"text\":\"/\uFFFD\"}", "route", MULTI,
+	       "https://example.com/api/\xff", "--json");
+	EXPECT(0, "\"text\":\"blocks\",\"file\":\"" MULTI "\",\"line\":29}", "route", MULTI,
+	       "a/.git/x", "--json");
+	EXPECT(0, "{\"status\":403,\"reason\":\"blocked\",", "route", MULTI, "a/.git/x", "--json");
+}
+
+TEST(top_and_server_refuse_bad_arguments)
+{
+	EXPECT(0, "usage: galectl top [--interval", "top", "--help");
+	EXPECT(2, "from 100ms", "top", "-i", "0");
+	EXPECT(2, "from 1", "top", "-n", "x");
+	EXPECT(2, "usage: galectl server", "server", "drain");
+	EXPECT(2, "usage: galectl server", "server", "enable", "a:1", "--wait");
+	EXPECT(2, "usage: galectl server", "server", "stop", "a:1");
+	EXPECT(2, "is written like", "server", "drain", "a");
+	EXPECT(2, "is written like", "server", "drain", "g/[:1");
+}
+
+static json_t *snapshot_of(int requests, int refusals, int replies)
+{
+	return json_pack("{sss{sisi}s{si}s[{ssss}]s[{sssssssi}{sssssssssi}]}", "state", "running",
+			 "counters", "client_messages_received", requests, "response_time_50", 1500,
+			 "failures", "no_server", refusals, "names", "name", "a.test", "state",
+			 "missing", "servers", "group", "g", "address", "10.0.0.1:1", "state", "up",
+			 "responses_5xx", replies, "group", "g", "address", "10.0.0.2:1", "state",
+			 "down", "cause", "connects fail", "responses_2xx", 7);
+}
+
+TEST(top_shows_growth_per_second)
+{
+	json_t *before = snapshot_of(100, 5, 900), *now = snapshot_of(150, 8, 40);
+	size_t length;
+	char *text;
+	FILE *out = open_memstream(&text, &length);
+
+	rates_add(now, before, 2);
+	view_write(out, now);
+	fclose(out);
+	CHECK(strstr(text, "requests  25/s received"));
+	CHECK(strstr(text, "latency   50% 1.5 ms, 90% -"));
+	CHECK(strstr(text, "names     a.test does not exist"));
+	CHECK(strstr(text, "failures  1.5/s no_server: no server accepts connections\n"));
+	/* A server that is down comes first, and a counter that has fallen began anew. */
+	CHECK_STR(strstr(text, "SERVER"),
+		  "SERVER       STATE    CONNS QUEUE REPLIES/s  5XX/s     50%     99%\n"
+		  "g/10.0.0.2:1 down         0     0         0      0       -       -\n"
+		  "  connects fail\n"
+		  "g/10.0.0.1:1 up           0     0        20     20       -       -\n");
+	free(text);
+	json_decref(before);
+	json_decref(now);
 }

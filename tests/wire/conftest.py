@@ -9,7 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("kit")
 
-from kit import addresses, carrier, scale, tls  # noqa: E402
+from kit import addresses, carrier, dns, scale, tls  # noqa: E402
 from kit.origin import Origin  # noqa: E402
 from kit.proxy import Proxy  # noqa: E402
 from lab import build, kernel, programs  # noqa: E402
@@ -149,6 +149,12 @@ def origin(new_origin):
 @pytest.fixture
 def nginx(stack):
     return stack.enter_context(programs.nginx())
+
+
+@pytest.fixture
+def zone(guest, stack):
+    """The only DNS server that the guest asks."""
+    return stack.enter_context(dns.serving(guest))
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pytest
 
 from kit import tls
 from kit.bodies import noise
+from kit.control import wait_for_servers
 from kit.messages import request, response
 from kit.origin import Origin
 from kit.scale import KIB, eventually
@@ -107,3 +108,18 @@ def test_a_reload_that_turns_tls_on_ends_the_plain_connections(gale, origin):
     plain.expect_fin()
     gale.connect().send(request())
     assert origin.next_speaker().read(1) == b"\x16"
+
+
+def test_a_server_with_a_dns_name_has_to_prove_that_name(gale, zone, tls_origin):
+    origin = tls_origin(tls.certificate("app.test")).serve()
+    for name in ("app.test", "other.test"):
+        zone.set(name, origin.address)
+    gale.load(f"listen 80; server app.test.:{origin.port}; {trust()}")
+    galed = gale.start_galed()
+    wait_for_servers(gale, [origin])
+    assert gale.connect().ask(request()).status == 200
+    assert set(origin.names) == {"app.test"}
+    gale.reload(f"listen 80; server other.test:{origin.port}; {trust()}")
+    gale.wait_for("Server connections active", 0)
+    assert gale.connect().ask(request()).status == 503
+    assert "hostname mismatch" in galed.log()

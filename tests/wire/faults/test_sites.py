@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 
-from kit import faults, scale
+from kit import control, faults, scale
 from kit.messages import request
 from kit.scale import eventually
 from kit.traffic import Traffic, clients, expect_health, servers, streams
@@ -161,3 +161,21 @@ def test_a_failed_reload_leaves_the_old_configuration_serving(gale, checking_ori
     assert faults.times_failed(gale, site) > 0
     assert traffic.failures() == {}
     assert not gale.refuses(port=8001)
+
+
+def test_an_answer_and_a_drain_wait_for_memory(gale, checking_origin):
+    origin = checking_origin
+    gale.load(f"listen 80; server app.test:{origin.port}; sched hash; server 127.0.0.1:1 backup;")
+    for nth in range(1, 7):
+        goal = faults.times_failed(gale, "control") + 1
+        with faults.failing(gale, "control", nth):
+            gale.guest.write(control.NAMES, f"app.test resolved {origin.address} 127.0.1.{nth}")
+            eventually(lambda goal=goal: faults.times_failed(gale, "control") >= goal, "a failure")
+        eventually(
+            lambda nth=nth: f"127.0.1.{nth}:{origin.port}" in control.servers(gale), "the answer"
+        )
+    with faults.failing(gale, "control", 1), pytest.raises(GuestError, match="allocate memory"):
+        control.drain(gale, origin)
+    gale.set_state("start")
+    assert gale.server(origin.endpoint)["State"] == "up"
+    expect_health(gale)

@@ -10,8 +10,9 @@ import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 
-from kit import faults, scale, tls, traffic
+from kit import control, faults, scale, tls, traffic
 from kit.traffic import Traffic, clients, expect_health, servers, streams
+from lab.guest import HOST, OTHER_HOSTS
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 0))  # 0: each disturbance once
 SEED = int(os.environ.get("SOAK_SEED", 1))
@@ -46,14 +47,16 @@ POOLS = ("", "", "conns_n=1", "conns_n=4", "max_conns=3", "conns_n=2 max_conns=3
 
 
 class Soak:
-    def __init__(self, gale, origins):
-        self.gale, self.guest, self.origins = gale, gale.guest, origins
+    def __init__(self, gale, origins, zone):
+        self.gale, self.guest, self.origins, self.zone = gale, gale.guest, origins, zone
+        zone.set("origin.test", HOST)
         self.chance = random.Random(SEED)
 
     def configuration(self):
         chance = self.chance
         origins = chance.sample(self.origins, chance.randint(1, len(self.origins)))
         lines = [f"server {origin.endpoint} {chance.choice(POOLS)};" for origin in origins]
+        lines += chance.choice(([], [f"server origin.test:{self.origins[0].port};"]))
         # Shorter than a client's patience, so that a client that times out has met a hang.
         lines.append(f"server_wait_timeout {scale.patience() // 4};")
         lines.append(f"listen 80 proto=h2c; listen 443 proto=h2; {tls.certificate().directives}")
@@ -100,6 +103,23 @@ def killed_worker(soak):
 
 
 @contextmanager
+def moved_name(soak):
+    """To an address at which nothing listens."""
+    soak.zone.set("origin.test", OTHER_HOSTS[0])
+    yield
+    soak.zone.set("origin.test", HOST)
+
+
+@contextmanager
+def drained_server(soak):
+    order = f"default {soak.chance.choice(sorted(control.servers(soak.gale)))} >{control.DRAIN}"
+    # One that has a name may be gone at any moment.
+    soak.guest.busybox(f"echo drain {order}; cat /proc/gale/conns >/dev/null")
+    yield
+    soak.guest.busybox(f"echo enable {order}", check=False)
+
+
+@contextmanager
 def failing_sites(soak):
     with ExitStack() as stack:
         for site in soak.chance.sample(faults.RUNNING_SITES, 3):
@@ -126,7 +146,7 @@ def failing_kernel(soak):
 
 
 DISTURBANCES = [reload, reload, restart, unload, failing_sites, failing_sites, killed_sockets]
-DISTURBANCES += [killed_galed, killed_worker]
+DISTURBANCES += [killed_galed, killed_worker, moved_name, drained_server]
 DISTURBANCES += [bad_network, cpu_offline, *([failing_kernel] if scale.debug else [])]
 
 
@@ -137,8 +157,8 @@ def schedule(chance):
         yield chance.choice(DISTURBANCES)
 
 
-def test_soak(gale, guest, new_origin):
-    soak = Soak(gale, [traffic.serve(new_origin()) for _ in range(3)])
+def test_soak(gale, guest, new_origin, zone):
+    soak = Soak(gale, [traffic.serve(new_origin()) for _ in range(3)], zone)
     soak.load()
     done = Counter()
     kinds = clients.ALL + clients.CACHING + clients.secured(dict.fromkeys(clients.ALL))
