@@ -381,6 +381,9 @@ bool gale_http2_start(struct gale_client *client)
 	client->conn.task.run = session_run;
 	gale_count(GALE_COUNT_HTTP2_ACTIVE);
 	send_settings(session, config);
+	/* Not even a GOAWAY may come before the settings. */
+	if (session->fault)
+		return false;
 	gale_task_schedule(&client->conn.task);
 	return true;
 }

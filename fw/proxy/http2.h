@@ -7,7 +7,10 @@
 
 /* Returns 1 if the client's first bytes are HTTP/2's, 0 if not, or GALE_PARSE_MORE. */
 int gale_http2_sniff(const struct gale_reader *reader);
-/* Takes over the client's task and writes until the connection begins to close. */
+/*
+ * Takes over the client's task and writes until the connection begins to close. Fails for want of
+ * memory, and the client must then be dropped.
+ */
 bool gale_http2_start(struct gale_client *client);
 /* Cancels all streams, and frees the client's session. */
 void gale_http2_release(struct gale_client *client);

@@ -160,12 +160,13 @@ def schedule(chance):
 def test_soak(gale, guest, new_origin, zone):
     soak = Soak(gale, [traffic.serve(new_origin()) for _ in range(3)], zone)
     soak.load()
-    done = Counter()
+    done, seconds = Counter(), Counter()
     kinds = clients.ALL + clients.CACHING + clients.secured(dict.fromkeys(clients.ALL))
     kinds += streams.ALL + clients.secured([streams.multiplexing], alpn="h2")
     with Traffic(kinds, tricks=servers.TRICKS, seed=SEED) as load:
         for disturbance in schedule(random.Random(SEED)):
             done[disturbance.__name__] += 1
+            began = time.monotonic()
             try:
                 with disturbance(soak):
                     time.sleep(2 if SECONDS else 0.5)
@@ -174,7 +175,9 @@ def test_soak(gale, guest, new_origin, zone):
             except Exception as error:
                 error.add_note(f"at {disturbance.__name__}, with:\n{gale.config.read_text()}")
                 raise
+            seconds[disturbance.__name__] += round(time.monotonic() - began)
     print(f"\nseed {SEED}\noutcomes: {dict(load.outcomes)}\ndisturbances: {dict(done)}")
+    print(f"seconds: {dict(seconds)}")
     gale.config.write_text(f"server {soak.origins[0].endpoint};")
     gale.set_state("start")
     expect_health(gale)
