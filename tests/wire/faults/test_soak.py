@@ -51,6 +51,7 @@ class Soak:
         self.gale, self.guest, self.origins, self.zone = gale, gale.guest, origins, zone
         zone.set("origin.test", HOST)
         self.chance = random.Random(SEED)
+        self.traffic = None
 
     def configuration(self):
         chance = self.chance
@@ -84,7 +85,8 @@ def restart(soak):
 @contextmanager
 def unload(soak):
     soak.gale.unload()
-    soak.load()
+    with soak.traffic.resting():
+        soak.load()
     yield
 
 
@@ -92,7 +94,8 @@ def unload(soak):
 def killed_galed(soak):
     soak.gale.end_galed("KILL")
     yield
-    soak.gale.start_galed()
+    with soak.traffic.resting():
+        soak.gale.start_galed()
 
 
 @contextmanager
@@ -161,9 +164,15 @@ def test_soak(gale, guest, new_origin, zone):
     soak = Soak(gale, [traffic.serve(new_origin()) for _ in range(3)], zone)
     soak.load()
     done, seconds = Counter(), Counter()
-    kinds = clients.ALL + clients.CACHING + clients.secured(dict.fromkeys(clients.ALL))
-    kinds += streams.ALL + clients.secured([streams.multiplexing], alpn="h2")
+    kinds = clients.ALL + clients.CACHING + streams.ALL
+    # On the debug kernel, more would only wait for each other, and starve the guest's shell.
+    if scale.debug:
+        kinds = (*dict.fromkeys(kinds), clients.sharing)
+    over_tls = (clients.persistent, clients.uploading, clients.tunnelling, clients.quitting)
+    kinds += clients.secured(scale.scaled(dict.fromkeys(clients.ALL), debug_kernel=over_tls))
+    kinds += clients.secured([streams.multiplexing], alpn="h2")
     with Traffic(kinds, tricks=servers.TRICKS, seed=SEED) as load:
+        soak.traffic = load
         for disturbance in schedule(random.Random(SEED)):
             done[disturbance.__name__] += 1
             began = time.monotonic()

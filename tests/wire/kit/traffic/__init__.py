@@ -4,6 +4,7 @@
 import itertools
 import threading
 from collections import Counter
+from contextlib import contextmanager
 
 from kit.scale import eventually, patience, scaled
 from kit.traffic import clients, servers
@@ -23,6 +24,7 @@ class Traffic:
         self._wrong = []
         self._lock = threading.Lock()
         self._ending = False
+        self._gate = threading.Lock()
         self._visitors = [
             clients.Visitor(f"{seed}-{number}", address, tricks, self._count)
             for number in range(len(kinds))
@@ -50,11 +52,19 @@ class Traffic:
 
     def _visit(self, kind, visitor):
         while not self._ending and not self._wrong:
+            with self._gate:
+                pass
             try:
                 visitor.visit(kind)
             except Exception as error:
                 error.add_note(f"the client: {kind.__name__}; its last order: {visitor.last}")
                 self._wrong.append(error)
+
+    @contextmanager
+    def resting(self):
+        """No client begins another visit. A busy debug kernel takes a minute to start a program."""
+        with self._gate:
+            yield
 
     def check(self):
         if self._wrong:

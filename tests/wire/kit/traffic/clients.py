@@ -47,7 +47,8 @@ class Visitor:
                 kind(self, peer)
             except (EOFError, ConnectionError) as error:
                 self.count("refused" if isinstance(error, ConnectionRefusedError) else "broken")
-                time.sleep(0.02)
+                # Quicker knocking would leave the guest no time to start Gale or galed again.
+                time.sleep(scaled(0.05, debug_kernel=0.5))
 
     def order(self, size=None):
         chance = self.chance
