@@ -9,6 +9,8 @@ const struct gale_operands gale_operands __aligned(32) = {
 	.last_control = { [0 ... 31] = 0x1f },
 	.space = { [0 ... 31] = ' ' },
 	.delete = { [0 ... 31] = 0x7f },
+	.capitals_to_lowest = { [0 ... 31] = 0x80 - 'A' },
+	.past_lowest_26 = { [0 ... 31] = 0x80 + 26 },
 };
 
 void gale_alphabet_add(struct gale_alphabet *alphabet, u8 first, u8 last)

@@ -38,6 +38,7 @@ struct gale_alphabet {
  */
 extern const struct gale_operands {
 	u8 row_bits[32], nibble[32], last_control[32], space[32], delete[32];
+	u8 capitals_to_lowest[32], past_lowest_26[32];
 } gale_operands;
 
 void gale_alphabet_add(struct gale_alphabet *alphabet, u8 first, u8 last);

@@ -7,10 +7,18 @@
 #include <linux/types.h>
 
 #ifdef __CHECKER__
+#define __builtin_expect_with_probability(value, expected, probability) (value)
 /* sparse has no vector types, so it gets the calls with numbers in their place. */
 typedef u64 __m128i;
 typedef u64 __m256i;
 __m128i _mm_loadu_si128(const __m128i *from);
+__m128i _mm_cvtsi32_si128(int number);
+__m128i _mm_insert_epi8(__m128i a, int byte, int place);
+__m128i _mm_set_epi32(int d, int c, int b, int a);
+__m128i _mm_set_epi64x(u64 high, u64 low);
+int _mm_testz_si128(__m128i a, __m128i b);
+__m128i _mm256_castsi256_si128(__m256i a);
+__m256i _mm256_castsi128_si256(__m128i half);
 __m256i _mm256_loadu_si256(const __m256i *from);
 __m256i _mm256_loadu2_m128i(const __m128i *high, const __m128i *low);
 __m256i _mm256_broadcastsi128_si256(__m128i half);

@@ -19,6 +19,9 @@ struct race {
 void race_title(const char *jobs, const char *peer);
 void race_run(const struct race *race, const char *name, const void *job);
 
+/* The peer's time over that with AVX2, from fewer runs. */
+double race_lead(const struct race *race, const void *job);
+
 void bench_parser(void);
 void bench_strings(void);
 

@@ -32,12 +32,13 @@ void race_title(const char *jobs, const char *peer)
 	printf("\n%-28s %8s %8s %15s %12s\n", jobs, "AVX2", "scalar", peer, "peer / AVX2");
 }
 
-void race_run(const struct race *race, const char *name, const void *job)
+/* Fills in each contender's best time. */
+static void race_time(const struct race *race, const void *job, int rounds, double best[3])
 {
 	contender *runs[] = { race->avx2, race->scalar, race->peer };
-	double best[] = { INFINITY, INFINITY, INFINITY };
 
-	for (int round = 0; round < ROUNDS; round++) {
+	best[0] = best[1] = best[2] = INFINITY;
+	while (rounds--) {
 		for (size_t i = 0; i < ARRAY_SIZE(runs); i++) {
 			u32 batches = 1 + RUN_NS / best[i] / RACE_BATCH;
 			double each = time_each(runs[i], job, RACE_BATCH * batches);
@@ -45,8 +46,23 @@ void race_run(const struct race *race, const char *name, const void *job)
 			best[i] = min(best[i], each);
 		}
 	}
+}
+
+void race_run(const struct race *race, const char *name, const void *job)
+{
+	double best[3];
+
+	race_time(race, job, ROUNDS, best);
 	printf("%-28s %8.1f %8.1f %15.1f %12.2f\n", name, best[0], best[1], best[2],
 	       best[2] / best[0]);
+}
+
+double race_lead(const struct race *race, const void *job)
+{
+	double best[3];
+
+	race_time(race, job, ROUNDS / 10, best);
+	return best[2] / best[0];
 }
 
 int main(void)

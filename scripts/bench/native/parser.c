@@ -7,10 +7,11 @@
 #include "fw/http/parser.h"
 #include "fw/http/request_alphabets.h"
 #include "scripts/bench/native/bench.h"
+#include "scripts/bench/native/heads.h"
 
 #define MAX_FIELDS 64
-#define VARIED_HEADS RACE_BATCH
-#define ROOM 4096
+/* More than a branch predictor can learn. */
+#define VARIED_HEADS 8192
 
 #define HOST "Host: 192.0.2.2:8080\r\n"
 #define FOUR(text) text text text text
@@ -58,16 +59,20 @@ static const char response[] =
 	"Accept-Ranges: bytes\r\n\r\n";
 /* clang-format on */
 
+/* Each run goes on where the last one ended. */
+static u32 turn;
+
 static __always_inline bool run_gale(const struct heads *heads, u32 count,
 				     int (*parse)(struct gale_parser *, const u8 *, u32))
 {
 	struct gale_field fields[MAX_FIELDS];
 	struct gale_parser parser;
+	u32 first = turn += count;
 
 	while (count--) {
-		u32 i = count & (heads->count - 1), length = heads->each[i].length;
+		u32 i = (first - count) & (heads->count - 1), length = heads->each[i].length;
 
-		gale_parser_init(&parser, heads->kind, fields, MAX_FIELDS, ROOM);
+		gale_parser_init(&parser, heads->kind, fields, MAX_FIELDS, HEAD_ROOM);
 		parser.alphabets = heads->alphabets;
 		if (parse(&parser, heads->each[i].text, length) || parser.head.length != length)
 			return false;
@@ -89,9 +94,10 @@ static bool run_peer(const void *job, u32 count)
 {
 	struct phr_header fields[MAX_FIELDS];
 	const struct heads *heads = job;
+	u32 first = turn += count;
 
 	while (count--) {
-		u32 i = count & (heads->count - 1), length = heads->each[i].length;
+		u32 i = (first - count) & (heads->count - 1), length = heads->each[i].length;
 		size_t field_count = MAX_FIELDS, word_length, target_length;
 		const char *text = heads->each[i].text, *word, *target;
 		int version, status, used;
@@ -108,65 +114,46 @@ static bool run_peer(const void *job, u32 count)
 	return true;
 }
 
-/* Requests that differ in their methods, fields and lengths, so that branches are mispredicted. */
-static void write_varied(char *at)
+/* Either one head over and over, or those that write makes. */
+static void run_heads(const char *name, enum gale_head_kind kind,
+		      const struct gale_request_alphabets *alphabets, const char *text,
+		      void (*write)(char *at))
 {
-	static const char *const methods[] = { "GET", "GET", "GET", "GET", "POST", "HEAD", "PUT" };
-	static const struct {
-		const char *start;
-		int longest;
-	} fields[] = {
-		{ "User-Agent: ", 130 },     { "Accept: ", 90 },
-		{ "accept-encoding: ", 25 }, { "Accept-Language: ", 30 },
-		{ "Referer: ", 150 },	     { "Cookie: ", 900 },
-		{ "Cache-Control: ", 12 },   { "Authorization: Bearer ", 300 },
-		{ "If-None-Match: ", 40 },   { "X-Request-Id: ", 36 },
-		{ "Content-Length: ", 5 },   { "X-Forwarded-For: ", 15 },
-	};
+	static char texts[VARIED_HEADS * HEAD_ROOM];
+	static struct heads heads;
+	char *at = texts, title[40];
 
-	at += sprintf(at, "%s /%0*d HTTP/1.1\r\n" HOST, methods[lrand48() % ARRAY_SIZE(methods)],
-		      (int)(lrand48() % 120), 1);
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		if (lrand48() % 3)
-			at += sprintf(at, "%s%0*d\r\n", fields[i].start,
-				      (int)(lrand48() % fields[i].longest), 1);
-	strcpy(at, lrand48() % 2 ? "Connection: keep-alive\r\n\r\n" : "\r\n");
+	heads = (struct heads){ kind, alphabets, .count = text ? 1 : VARIED_HEADS };
+	for (u32 i = 0; i < heads.count; i++) {
+		if (text)
+			strcpy(at, text);
+		else
+			write(at);
+		heads.each[i].text = at;
+		heads.each[i].length = strlen(at);
+		at += heads.each[i].length;
+	}
+	snprintf(title, sizeof(title), "%s, %td bytes", name, (at - texts) / heads.count);
+	race_run(&(struct race){ run_avx2, run_scalar, run_peer }, title, &heads);
 }
 
-/* With no text, the heads are varied. */
-static void run_heads(const char *name, enum gale_head_kind kind,
-		      const struct gale_request_alphabets *alphabets, const char *text)
+static void run_requests(const char *title, const struct gale_request_alphabets *alphabets)
 {
-	struct heads heads = { .kind = kind,
-			       .alphabets = alphabets,
-			       .count = text ? 1 : VARIED_HEADS };
-	char varied[ROOM], title[40];
-	u32 bytes = 0;
-
-	for (u32 i = 0; i < heads.count; i++) {
-		write_varied(varied);
-		heads.each[i].text = strdup(text ?: varied);
-		heads.each[i].length = strlen(heads.each[i].text);
-		bytes += heads.each[i].length;
-	}
-	snprintf(title, sizeof(title), "%s, %u bytes", name, bytes / heads.count);
-	race_run(&(struct race){ run_avx2, run_scalar, run_peer }, title, &heads);
-	for (u32 i = 0; i < heads.count; i++)
-		free(heads.each[i].text);
+	race_title(title, "picohttpparser");
+	run_heads("small", GALE_KIND_REQUEST, alphabets, small, NULL);
+	run_heads("browser", GALE_KIND_REQUEST, alphabets, browser, NULL);
+	run_heads("varied browsers", GALE_KIND_REQUEST, alphabets, NULL, write_browser_request);
+	run_heads("varied programs", GALE_KIND_REQUEST, alphabets, NULL, write_program_request);
 }
 
 void bench_parser(void)
 {
 	static struct gale_request_alphabets own;
 
-	race_title("head", "picohttpparser");
-	run_heads("small", GALE_KIND_REQUEST, NULL, small);
-	run_heads("browser", GALE_KIND_REQUEST, NULL, browser);
-	run_heads("response", GALE_KIND_RESPONSE, NULL, response);
-	run_heads("varied", GALE_KIND_REQUEST, NULL, NULL);
+	run_requests("request", NULL);
 	gale_request_alphabets_init(&own);
-	race_title("custom alphabets", "picohttpparser");
-	run_heads("small", GALE_KIND_REQUEST, &own, small);
-	run_heads("browser", GALE_KIND_REQUEST, &own, browser);
-	run_heads("varied", GALE_KIND_REQUEST, &own, NULL);
+	run_requests("with custom alphabets", &own);
+	race_title("response", "picohttpparser");
+	run_heads("nginx's", GALE_KIND_RESPONSE, NULL, response, NULL);
+	run_heads("varied", GALE_KIND_RESPONSE, NULL, NULL, write_response);
 }
