@@ -3,7 +3,8 @@
 
 _Static_assert(sizeof(struct gale_block) <= GALE_CELL_SIZE, "a block is a cell");
 
-static bool extend_last(struct gale_chain *chain, struct page *page, u32 offset, u32 length)
+static __always_inline bool extend_last(struct gale_chain *chain, struct page *page, u32 offset,
+					u32 length)
 {
 	struct bio_vec *last = &chain->last->slices[chain->last->end - 1];
 
@@ -14,7 +15,7 @@ static bool extend_last(struct gale_chain *chain, struct page *page, u32 offset,
 	return true;
 }
 
-static bool add_block(struct gale_store *store, struct gale_chain *chain)
+static __always_inline bool add_block(struct gale_store *store, struct gale_chain *chain)
 {
 	struct gale_block *block = gale_cell_get(store, GALE_FAULT_BLOCK);
 
@@ -30,8 +31,8 @@ static bool add_block(struct gale_store *store, struct gale_chain *chain)
 	return true;
 }
 
-bool gale_chain_share(struct gale_store *store, struct gale_chain *chain, struct page *page,
-		      u32 offset, u32 length)
+static __always_inline bool share(struct gale_store *store, struct gale_chain *chain,
+				  struct page *page, u32 offset, u32 length)
 {
 	struct gale_block *block = chain->last;
 	u32 index;
@@ -59,8 +60,23 @@ bool gale_chain_share(struct gale_store *store, struct gale_chain *chain, struct
 	return true;
 }
 
-bool gale_chain_clone(struct gale_store *store, struct gale_chain *to,
-		      const struct gale_chain *from)
+static noinline bool share_anyhow(struct gale_store *store, struct gale_chain *chain,
+				  struct page *page, u32 offset, u32 length)
+{
+	return share(store, chain, page, offset, length);
+}
+
+/* Most chains are a single slice. Their copy of the code has no call, and saves no register. */
+bool gale_chain_share(struct gale_store *store, struct gale_chain *chain, struct page *page,
+		      u32 offset, u32 length)
+{
+	if (!chain->last && store->spare)
+		return share(store, chain, page, offset, length);
+	return share_anyhow(store, chain, page, offset, length);
+}
+
+static noinline bool clone_all(struct gale_store *store, struct gale_chain *to,
+			       const struct gale_chain *from)
 {
 	const struct gale_block *block;
 	u32 index;
@@ -75,6 +91,25 @@ bool gale_chain_clone(struct gale_store *store, struct gale_chain *to,
 		}
 	}
 	return true;
+}
+
+static const struct bio_vec *only_slice(const struct gale_chain *chain)
+{
+	const struct gale_block *block = chain->first;
+
+	if (!block || block->slices[block->first].bv_len != chain->bytes)
+		return NULL;
+	return &block->slices[block->first];
+}
+
+bool gale_chain_clone(struct gale_store *store, struct gale_chain *to,
+		      const struct gale_chain *from)
+{
+	const struct bio_vec *slice = only_slice(from);
+
+	if (!slice)
+		return clone_all(store, to, from);
+	return gale_chain_share(store, to, slice->bv_page, slice->bv_offset, slice->bv_len);
 }
 
 /* Leaves from dangling. Short chains are folded in, or each could cost a block. */
@@ -106,7 +141,7 @@ void gale_chain_join(struct gale_store *store, struct gale_chain *to, struct gal
 	gale_cell_put(store, block);
 }
 
-void gale_chain_drop(struct gale_store *store, struct gale_chain *chain, u32 bytes)
+static noinline void drop_slices(struct gale_store *store, struct gale_chain *chain, u32 bytes)
 {
 	chain->bytes -= bytes;
 	while (bytes) {
@@ -129,6 +164,22 @@ void gale_chain_drop(struct gale_store *store, struct gale_chain *chain, u32 byt
 			chain->last = NULL;
 		gale_cell_put(store, block);
 	}
+}
+
+void gale_chain_drop(struct gale_store *store, struct gale_chain *chain, u32 bytes)
+{
+	const struct bio_vec *slice = only_slice(chain);
+	struct page *page;
+
+	if (!slice || bytes != chain->bytes || store->spare_count == GALE_SPARE_CELLS) {
+		drop_slices(store, chain, bytes);
+		return;
+	}
+	page = slice->bv_page;
+	store->charged -= chain->pinned * PAGE_SIZE;
+	gale_cell_put(store, chain->first);
+	*chain = (struct gale_chain){};
+	gale_page_put(store, page);
 }
 
 void gale_chain_compact(struct gale_store *store, struct gale_chain *chain)

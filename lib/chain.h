@@ -12,7 +12,7 @@
 /* Below this, a copy costs less than one more fragment in TCP and in the driver. */
 #define GALE_COPY_BELOW 768
 
-/* A block in a chain is never empty. */
+/* A block in a chain is never empty, and neither is a slice. */
 struct gale_block {
 	struct gale_block *next;
 	u16 first, end;

@@ -73,8 +73,8 @@ static inline void gale_page_get(struct gale_store *store, struct page *page)
 
 static inline void gale_page_put(struct gale_store *store, struct page *page)
 {
-	put_page(page);
 	store->references--;
+	put_page(page);
 }
 
 #endif

@@ -25,8 +25,11 @@ u32 gale_url_hash(const struct gale_url *url)
 {
 	hsiphash_key_t key = secret;
 	u64 factor = key.key[1] | 1;
+	const u8 *at = url->host.at;
 
-	for (const u8 *at = url->host.at; at < url->host.end; at++)
+	for (; url->host.end - at >= 4; at += 4)
+		key.key[0] = (key.key[0] + (gale_word(at, 4) | 0x20202020)) * factor;
+	for (; at < url->host.end; at++)
 		key.key[0] = (key.key[0] + (*at | 0x20)) * factor;
 	return hsiphash(url->target.at, gale_text_length(url->target), &key);
 }

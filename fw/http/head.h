@@ -50,13 +50,18 @@ enum gale_field_id {
 struct gale_field {
 	u32 name;
 	struct gale_span value; /* without the white space around it */
-	u16 name_length;
-	u8 id;
-	/*
-	 * It must be rewritten: a length with blanks behind it or, in a response, a field with a
-	 * fold, a space before the colon or a bare LF.
-	 */
-	bool sloppy;
+	union {
+		struct {
+			u16 name_length;
+			u8 id;
+			/*
+			 * It must be rewritten: a length with blanks behind it or, in a response, a
+			 * field with a fold, a space before the colon or a bare LF.
+			 */
+			bool sloppy;
+		};
+		u32 tail; /* a name's length alone makes it a tidy GALE_FIELD_OTHER in one store */
+	};
 };
 
 enum gale_framing {
@@ -94,8 +99,8 @@ struct gale_head {
 	u32 length; /* from data to the end of the empty line */
 	u32 fields_start; /* the first byte behind the start line */
 	u32 fields_end; /* the first byte of the empty line */
-	u32 present; /* BIT(id) of each field */
-	u32 repeated; /* BIT(id) of each field other than OTHER that stands more than once */
+	u32 present; /* BIT(id) of each field other than OTHER */
+	u32 repeated; /* the same of each that stands more than once */
 	u16 flags;
 	u8 framing;
 	u8 method;

@@ -169,13 +169,9 @@ static __always_inline void add_field(struct gale_parser *parser, const u8 *data
 
 	field->name = name - data;
 	field->value = value;
-	field->name_length = name_length;
-	field->id = GALE_FIELD_OTHER;
-	field->sloppy = false;
-	if (likely(!gale_field_may_be_known(name, name_length))) {
-		gale_head_note(&parser->head, GALE_FIELD_OTHER);
+	field->tail = name_length;
+	if (likely(!gale_field_may_be_known(name, name_length)))
 		return;
-	}
 	id = gale_field_named(name, name_length);
 	field->id = id;
 	parser->last[id] = field - parser->head.fields;

@@ -21,8 +21,10 @@ enum gale_reason gale_judge_response(struct gale_parser *parser);
 
 static inline void gale_head_note(struct gale_head *head, enum gale_field_id id)
 {
-	head->repeated |= head->present & BIT(id) & ~BIT(GALE_FIELD_OTHER);
-	head->present |= BIT(id);
+	u32 bit = BIT(id) & ~BIT(GALE_FIELD_OTHER);
+
+	head->repeated |= head->present & bit;
+	head->present |= bit;
 }
 
 #endif

@@ -27,25 +27,46 @@ static void write_tidied(struct gale_pen *pen, const struct gale_head *head,
 	gale_pen_literal(pen, "\r\n");
 }
 
-/* Quotes the head from an offset to its last field, in as few pieces as the edits allow. */
-static void write_fields(struct gale_pen *pen, const struct gale_head *head, struct page *page,
-			 u32 from, u32 drop)
+static __always_inline void write_fields_but(struct gale_pen *pen, const struct gale_head *head,
+					     struct page *page, u32 from, u32 drop, bool tidies)
 {
 	const struct gale_field *field, *end = head->fields + head->field_count;
 
-	if (head->present & drop || head->flags & GALE_HEAD_SLOPPY) {
-		for (field = head->fields; field < end; field++) {
-			bool dropped = drop & BIT(field->id);
+	for (field = head->fields; field < end; field++) {
+		bool dropped = drop >> field->id & 1;
 
-			if (likely(!dropped && !field->sloppy))
-				continue;
-			gale_pen_quote(pen, page, head->data + from, field->name - from);
-			if (!dropped)
-				write_tidied(pen, head, field);
-			from = field + 1 < end ? field[1].name : head->fields_end;
-		}
+		if (likely(!dropped && !(tidies && field->sloppy)))
+			continue;
+		gale_pen_quote(pen, page, head->data + from, field->name - from);
+		if (!dropped)
+			write_tidied(pen, head, field);
+		from = field + 1 < end ? field[1].name : head->fields_end;
 	}
 	gale_pen_quote(pen, page, head->data + from, head->fields_end - from);
+}
+
+static noinline void write_sloppy_fields(struct gale_pen *pen, const struct gale_head *head,
+					 struct page *page, u32 from, u32 drop)
+{
+	write_fields_but(pen, head, page, from, drop, true);
+}
+
+static noinline void write_tidy_fields(struct gale_pen *pen, const struct gale_head *head,
+				       struct page *page, u32 from, u32 drop)
+{
+	write_fields_but(pen, head, page, from, drop, false);
+}
+
+/* Quotes the head from an offset to its last field, in as few pieces as the edits allow. */
+static __always_inline void write_fields(struct gale_pen *pen, const struct gale_head *head,
+					 struct page *page, u32 from, u32 drop)
+{
+	if (unlikely(head->flags & GALE_HEAD_SLOPPY))
+		write_sloppy_fields(pen, head, page, from, drop);
+	else if (head->present & drop)
+		write_tidy_fields(pen, head, page, from, drop);
+	else
+		gale_pen_quote(pen, page, head->data + from, head->fields_end - from);
 }
 
 static void write_target(struct gale_pen *pen, const struct gale_head *head, struct page *page)
@@ -139,7 +160,11 @@ void gale_via_init(struct gale_via *via, const char *name)
 
 void gale_write_chunk(struct gale_pen *pen, struct gale_chain *data)
 {
-	gale_pen_print(pen, "%x\r\n", data->bytes);
+	u8 line[16] = "00000000\r\n", *start = line + 8;
+
+	for (u32 size = data->bytes; size; size /= 16)
+		*--start = "0123456789abcdef"[size % 16];
+	gale_pen_write(pen, start, line + 10 - start);
 	gale_pen_move(pen, data);
 	gale_pen_literal(pen, "\r\n");
 }

@@ -9,31 +9,34 @@
 
 #define GALE_SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
 
-static inline int gale_tcp_send_vector(struct sock *sk, struct bio_vec *slices, u32 count,
-				       u32 bytes, int flags)
+static __always_inline int gale_tcp_send_vector(struct sock *sk, struct msghdr *message,
+						struct bio_vec *slices, u32 count, u32 bytes,
+						int flags)
 {
-	struct msghdr message = { .msg_flags = GALE_SEND_FLAGS | flags };
-
-	iov_iter_bvec(&message.msg_iter, ITER_SOURCE, slices, count, bytes);
-	return tcp_sendmsg_locked(sk, &message, bytes);
+	message->msg_flags = flags;
+	iov_iter_bvec(&message->msg_iter, ITER_SOURCE, slices, count, bytes);
+	return tcp_sendmsg_locked(sk, message, bytes);
 }
 
-/* Queues pages by reference and pushes once. Returns the bytes taken, or an error. */
-static inline int gale_tcp_send_slices(struct sock *sk, struct bio_vec *slices, u32 count,
-				       u32 bytes)
+/*
+ * Queues pages by reference and pushes once. Returns the bytes taken, or an error.
+ * message is room to work in, cleared before its first use.
+ */
+static __always_inline int gale_tcp_send_slices(struct sock *sk, struct msghdr *message,
+						struct bio_vec *slices, u32 count, u32 bytes,
+						int flags)
 {
 #ifdef GALE_HAVE_SPLICE_PAGES
-	return gale_tcp_send_vector(sk, slices, count, bytes, MSG_SPLICE_PAGES);
+	return gale_tcp_send_vector(sk, message, slices, count, bytes, flags | MSG_SPLICE_PAGES);
 #else
 	int total = 0;
 
 	if (unlikely(!(sk->sk_route_caps & NETIF_F_SG)))
-		return gale_tcp_send_vector(sk, slices, count, bytes, 0);
+		return gale_tcp_send_vector(sk, message, slices, count, bytes, flags);
 	tcp_rate_check_app_limited(sk);
 	for (; count; count--, slices++) {
-		int flags = GALE_SEND_FLAGS | (count > 1 ? MSG_SENDPAGE_NOTLAST : 0);
 		int sent = do_tcp_sendpages(sk, slices->bv_page, slices->bv_offset, slices->bv_len,
-					    flags);
+					    flags | (count > 1 ? MSG_SENDPAGE_NOTLAST : 0));
 
 		if (sent < 0)
 			return total ?: sent;

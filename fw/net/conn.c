@@ -176,7 +176,7 @@ void gale_conn_unlock(struct gale_conn *conn)
 	gale_task_run_by(&conn->task, next_look(conn, conn->task.loop->now));
 }
 
-static void note_sent(struct gale_conn *conn, u32 bytes)
+static __always_inline void note_sent(struct gale_conn *conn, u32 bytes)
 {
 	if (!conn->unacked)
 		conn->progress = conn->task.loop->now;
@@ -197,8 +197,9 @@ static __always_inline int send_block(struct gale_conn *conn, struct gale_chain 
 	if (block->next)
 		for (bytes = 0, index = block->first; index < block->end; index++)
 			bytes += block->slices[index].bv_len;
-	sent = gale_tcp_send_slices(conn->sk, block->slices + block->first,
-				    block->end - block->first, bytes);
+	sent = gale_tcp_send_slices(conn->sk, &conn->task.loop->message,
+				    block->slices + block->first, block->end - block->first, bytes,
+				    GALE_SEND_FLAGS | (conn->fin_follows ? MSG_MORE : 0));
 	if (sent <= 0)
 		return sent ?: -EAGAIN;
 	note_sent(conn, sent);
@@ -231,7 +232,7 @@ static noinline int send_farewell(struct gale_conn *conn)
 	return conn->farewell ? -EAGAIN : 0;
 }
 
-static int send_plain(struct gale_conn *conn)
+static __always_inline int send_plain(struct gale_conn *conn)
 {
 	int error = 0;
 

@@ -48,6 +48,7 @@ struct gale_conn {
 	bool blocked; /* the socket is full */
 	bool writing;
 	bool expect_silence; /* do not write if the peer has sent anything */
+	bool fin_follows; /* at once behind out, so that it can share the last segment */
 	bool shut; /* our FIN has gone */
 	bool closed, reset;
 };

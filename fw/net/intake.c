@@ -21,7 +21,7 @@ struct gale_gather {
 	u8 bytes[];
 };
 
-int gale_parse(struct gale_parser *parser, const u8 *data, u32 length)
+static __always_inline int parse(struct gale_parser *parser, const u8 *data, u32 length)
 {
 	int result;
 
@@ -33,6 +33,11 @@ int gale_parse(struct gale_parser *parser, const u8 *data, u32 length)
 	gale_fpu_end();
 	gale_count(GALE_COUNT_PARSE_AVX2);
 	return result;
+}
+
+int gale_parse(struct gale_parser *parser, const u8 *data, u32 length)
+{
+	return parse(parser, data, length);
 }
 
 static size_t fields_size(const struct gale_parser *parser)
@@ -134,37 +139,15 @@ static int gather_in_arena(struct gale_intake *intake, struct gale_reader *reade
 	return GALE_OK;
 }
 
-int gale_intake_head(struct gale_intake *intake, struct gale_reader *reader,
-		     enum gale_head_kind kind, struct gale_head_limits limits,
-		     struct gale_parcel *parcel)
+/* The loop's parser has seen so much of what is available, and wants more. */
+static noinline int begin_gathering(struct gale_intake *intake, struct gale_reader *reader,
+				    u32 seen, struct gale_parcel *parcel)
 {
 	struct gale_loop *loop = reader->conn->task.loop;
-	u32 seen = 0, length;
+	u32 length = min_t(u32, reader->available, PAGE_SIZE);
 	int result;
 
-	if (!gale_reader_peek(reader))
-		return GALE_PARSE_MORE;
-	*parcel = (struct gale_parcel){ .head = &loop->parser.head };
-	if (unlikely(intake->gather)) {
-		resume(intake->gather, loop);
-		/* Those that it had may have gone with a reload. */
-		loop->parser.alphabets = limits.alphabets;
-		return gather_rest(intake, reader, 0);
-	}
-	gale_parser_init(&loop->parser, kind, loop->fields, limits.fields, limits.length);
-	loop->parser.alphabets = limits.alphabets;
-	if (likely(reader->stable)) {
-		seen = reader->length;
-		result = gale_parse(&loop->parser, reader->data, seen);
-		if (likely(result == GALE_OK)) {
-			parcel->page = reader->page;
-			gale_reader_skip(reader, loop->parser.head.length);
-		}
-		if (result != GALE_PARSE_MORE)
-			return result;
-	}
 	gale_count(GALE_COUNT_HEADS_GATHERED);
-	length = min_t(u32, reader->available, PAGE_SIZE);
 	if (seen < length) {
 		result = gather_in_arena(intake, reader, length, parcel);
 		if (result != GALE_PARSE_MORE)
@@ -178,6 +161,43 @@ int gale_intake_head(struct gale_intake *intake, struct gale_reader *reader,
 		seen = 0;
 	}
 	return gather_rest(intake, reader, seen);
+}
+
+static noinline int go_on_gathering(struct gale_intake *intake, struct gale_reader *reader,
+				    const struct gale_request_alphabets *alphabets)
+{
+	struct gale_loop *loop = reader->conn->task.loop;
+
+	resume(intake->gather, loop);
+	/* Those that it had may have gone with a reload. */
+	loop->parser.alphabets = alphabets;
+	return gather_rest(intake, reader, 0);
+}
+
+int gale_intake_head(struct gale_intake *intake, struct gale_reader *reader,
+		     enum gale_head_kind kind, struct gale_head_limits limits,
+		     struct gale_parcel *parcel)
+{
+	struct gale_loop *loop = reader->conn->task.loop;
+	int result;
+
+	if (!gale_reader_peek(reader))
+		return GALE_PARSE_MORE;
+	*parcel = (struct gale_parcel){ .head = &loop->parser.head };
+	if (unlikely(intake->gather))
+		return go_on_gathering(intake, reader, limits.alphabets);
+	gale_parser_init(&loop->parser, kind, loop->fields, limits.fields, limits.length);
+	loop->parser.alphabets = limits.alphabets;
+	if (unlikely(!reader->stable))
+		return begin_gathering(intake, reader, 0, parcel);
+	result = parse(&loop->parser, reader->data, reader->length);
+	if (unlikely(result != GALE_OK))
+		return result == GALE_PARSE_MORE ?
+			       begin_gathering(intake, reader, reader->length, parcel) :
+			       result;
+	parcel->page = reader->page;
+	gale_reader_skip(reader, loop->parser.head.length);
+	return GALE_OK;
 }
 
 bool gale_intake_has_begun(const struct gale_intake *intake)

@@ -93,6 +93,8 @@ static int bind_and_listen(struct gale_listener *listener, struct list_head *lea
 		error = kernel_listen(listener->socket, backlog());
 	share_port(leaving, listener->at.port, false);
 	lock_sock(sk);
+	/* Connections inherit it, and acknowledge their first request with its response. */
+	inet_csk_enter_pingpong_mode(sk);
 	sk->sk_reuseport = false;
 	release_sock(sk);
 	return error;

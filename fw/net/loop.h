@@ -48,6 +48,8 @@ struct gale_loop {
 	struct gale_field *fields;
 	u8 scratch[SZ_8K]; /* for one call */
 
+	struct msghdr message; /* for one send */
+
 	u64 alarm_at;
 	struct timer_list alarm;
 	struct gale_wheel wheel;

@@ -64,6 +64,16 @@ bool gale_reader_open(struct gale_reader *reader, struct gale_conn *conn)
 	return true;
 }
 
+/* A new client's ACK waits for a reply. If none is due, the client may be waiting for the ACK. */
+static void acknowledge_early(struct sock *sk)
+{
+	if (!inet_csk_in_pingpong_mode(sk))
+		return;
+	inet_csk_exit_pingpong_mode(sk);
+	if (inet_csk_ack_scheduled(sk))
+		inet_csk(sk)->icsk_ack.pending |= ICSK_ACK_PUSHED;
+}
+
 /*
  * TCP acknowledges at once whatever is longer than the peer's segments. Between messages it is
  * told that they are long, so a message of a few segments is treated like one of a single one.
@@ -83,6 +93,8 @@ void gale_reader_close(struct gale_reader *reader, enum gale_ack ack)
 		ack = GALE_ACK_PROMPTLY;
 	icsk->icsk_ack.rcv_mss = ack == GALE_ACK_WITH_REPLY ? LONG_SEGMENT : conn->segment_size;
 	if (consumed) {
+		if (unlikely(ack != GALE_ACK_WITH_REPLY) && !tcp_sk(conn->sk)->bytes_sent)
+			acknowledge_early(conn->sk);
 		tcp_read_done(conn->sk, consumed);
 		conn->task.loop->effort += consumed / SZ_8K;
 		gale_count_add(conn->ops->rx_bytes, consumed);

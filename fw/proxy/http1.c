@@ -149,11 +149,20 @@ bool gale_http1_send_head(struct gale_client *client, const struct gale_parcel *
 	return true;
 }
 
+/* A server may go on taking a request after it has answered it. */
+static bool ends_exchange(const struct gale_client *client, const struct gale_message *message)
+{
+	return message->events & GALE_EVENT_END &&
+	       (message->events & GALE_EVENT_DONE || !client->exchange->consumer.attempt);
+}
+
 bool gale_http1_send_body(struct gale_client *client, struct gale_message *message)
 {
 	struct gale_store *store = &gale_client_loop(client)->store;
 	struct gale_pen pen gale_uninitialized;
 
+	if (unlikely(client->last) && ends_exchange(client, message))
+		client->conn.fin_follows = true;
 	if (likely(!client->chunked)) {
 		gale_chain_move(store, &client->conn.out, &message->data);
 		return true;

@@ -196,7 +196,7 @@ void gale_attempt_release(struct gale_attempt *attempt)
 		send_down(attempt, &(struct gale_message){ .events = GALE_EVENT_RELEASE });
 }
 
-static void consume(struct gale_attempt *attempt, struct gale_message *message)
+static __always_inline void consume(struct gale_attempt *attempt, struct gale_message *message)
 {
 	struct gale_consumer *consumer = attempt->consumer;
 	struct gale_store *store = &attempt->home->store;

@@ -35,7 +35,7 @@ static bool waits_for_client(const struct gale_link *link)
 	return is_starved(link) || (!link->first->ended && !link->conn.out.bytes);
 }
 
-static bool has_room(const struct gale_link *link)
+static __always_inline bool has_room(const struct gale_link *link)
 {
 	const struct gale_server *server = link->server;
 	u32 lifetime;
@@ -49,7 +49,8 @@ static bool has_room(const struct gale_link *link)
 	       (!lifetime || link->served + link->depth < lifetime);
 }
 
-static void append(struct gale_link *link, struct gale_attempt *attempt, struct gale_chain *data)
+static __always_inline void append(struct gale_link *link, struct gale_attempt *attempt,
+				   struct gale_chain *data)
 {
 	struct gale_conn *conn = &link->conn;
 
@@ -144,7 +145,8 @@ void gale_link_receive(struct gale_link *link, struct gale_attempt *attempt,
 		cancel(link, attempt, message->reason);
 }
 
-static struct gale_attempt *dequeue(struct gale_link *link, struct gale_attempt **from)
+static __always_inline struct gale_attempt *dequeue(struct gale_link *link,
+						    struct gale_attempt **from)
 {
 	struct gale_attempt *attempt = *from;
 
@@ -347,8 +349,8 @@ static noinline bool has_served_its_turn(const struct gale_link *link)
 
 static void settle_idle(struct gale_link *link)
 {
-	u64 now = loop_of(link)->now;
-	bool closes = link->doomed || now >= idle_deadline(link) || link->server->retired ||
+	u64 now = loop_of(link)->now, deadline = idle_deadline(link);
+	bool closes = link->doomed || now >= deadline || link->server->retired ||
 		      gale_link_is_outdated(link);
 
 	if (unlikely(link->server->queue.proxy_protocol) && has_served_its_turn(link))
@@ -369,7 +371,7 @@ static void settle_idle(struct gale_link *link)
 		gale_pool_shelve(link, GALE_SHELF_IDLE);
 		gale_pool_offer(link->pool);
 	}
-	gale_task_run_by(&link->conn.task, min(idle_deadline(link), now + LONGEST_TURN));
+	gale_task_run_by(&link->conn.task, min(deadline, now + LONGEST_TURN));
 }
 
 /* No timer blames the server while it is Gale, or the client, that holds things up. */

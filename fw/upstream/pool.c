@@ -25,8 +25,8 @@ static bool can_share(const struct gale_pool *pool, const struct gale_attempt *a
 }
 
 /* The requests of one round share a write. Apart from that, an empty queue is the best. */
-static struct gale_link *find(struct gale_pool *pool, const struct gale_attempt *attempt,
-			      bool may_share)
+static __always_inline struct gale_link *find(struct gale_pool *pool,
+					      const struct gale_attempt *attempt, bool may_share)
 {
 	bool share = can_share(pool, attempt) && may_share;
 	struct gale_link *link = list_first_entry(&pool->sharing, struct gale_link, shelved);

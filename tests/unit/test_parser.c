@@ -117,7 +117,7 @@ TEST(a_request_and_its_spans)
 	CHECK_SPAN(head, fields[4].value, "");
 	CHECK_EQ(head->fields[3].name, strstr(text, "Wide") - text);
 	CHECK_EQ(head->fields[3].name_length, 4);
-	CHECK_EQ(head->present, BIT(GALE_FIELD_HOST) | BIT(GALE_FIELD_OTHER));
+	CHECK_EQ(head->present, BIT(GALE_FIELD_HOST));
 	CHECK_EQ(head->repeated, 0);
 	CHECK_EQ(head->flags, 0);
 	CHECK_EQ(head->framing, GALE_BODY_NONE);
@@ -259,7 +259,7 @@ static void check_id(const char *name, enum gale_field_id wanted)
 	const struct gale_head *head = parse(GALE_KIND_REQUEST_TRAILER, text, GALE_OK);
 
 	CHECK_EQ(head->fields[0].id, wanted);
-	CHECK_EQ(head->present, BIT(wanted) | BIT(GALE_FIELD_OTHER));
+	CHECK_EQ(head->present, wanted == GALE_FIELD_OTHER ? 0 : BIT(wanted));
 }
 
 TEST(known_names)
