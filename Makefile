@@ -77,7 +77,10 @@ demo:
 	@$(LAB) demo $(if $(DEMO_SECONDS),--seconds $(DEMO_SECONDS)) $(if $(DEMO_PORT),--port $(DEMO_PORT))
 
 bench:
-	$(LAB) bench
+	$(LAB) bench --kernel 6.12
+	$(LAB) bench --kernel 6.1
+	$(LAB) bench-cpus
+	$(LAB) bench-control
 	$(LAB) bench-servers
 	$(LAB) bench-routing
 	$(LAB) bench-protection

@@ -4,12 +4,10 @@
 Instructions leave out the processor's own cache misses, which many objects do add.
 """
 
-import argparse
 import re
-import sys
 from pathlib import Path
 
-from bench.proxies import instructions
+from bench.harness import bench_guest, instructions, option_parser, positive
 from lab import build, kernel
 from lab.gale import Module
 from lab.guest import GUEST, Guest
@@ -60,17 +58,12 @@ def slab_bytes(guest: Guest) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/lab/run bench-cache", description=__doc__)
-    parser.add_argument("--kernel", choices=kernel.STOCK, required=True)
-    parser.add_argument("--objects", type=int, default=500_000)
-    parser.add_argument("--seconds", type=int, default=8, help="of load that counts")
+    parser = option_parser("bench-cache", __doc__, seconds=8)
+    parser.add_argument("--objects", type=positive, default=500_000)
     options = parser.parse_args()
-    if options.objects < 2 or options.seconds < 1:
-        parser.error("--objects must be at least 2, and --seconds at least 1")
     linux = kernel.fetch(options.kernel)
     binary = build.module(linux)
-    with Guest(linux, cpus=1, counted=True) as guest, nginx(directives=SITE) as origin:
-        guest.write("/sys/class/net/eth0/queues/rx-0/rps_cpus", 0)
+    with bench_guest(linux) as guest, nginx(directives=SITE) as origin:
         gale = Module(guest, binary)
         gale.load(f"""server {origin.endpoint} conns_n=4; server_queue_size 256;
             cache 1; cache_size 320m; memory_limit 640m;""")
@@ -81,12 +74,3 @@ def main() -> None:
             print(f"among {count:9,}: {hit_cost(gale, count, options.seconds):8,.0f}", flush=True)
         counted, taken = gale.perfstat()["Cache bytes"], slab_bytes(guest) - empty
         print(f"bytes an object: {counted / count:.0f} counted, {taken / count:.0f} of the slabs")
-        if report := guest.report():
-            raise LabError(report)
-
-
-if __name__ == "__main__":
-    try:
-        main()
-    except LabError as error:
-        sys.exit(f"bench: {error}")

@@ -4,19 +4,19 @@
 Gale and nginx take turns in one emulated guest, so the figures of a run are paired.
 """
 
-import argparse
 import socket
 import statistics
 import struct
-import sys
 import time
 from collections.abc import Iterator
 
-from bench.proxies import CASES, Case, cost, instructions
+from bench.cases import CASES, Case
+from bench.contenders import running
+from bench.harness import bench_guest, cost, instructions, option_parser
 from lab import build, kernel
 from lab.gale import Module
 from lab.guest import GUEST, HOST, Guest
-from lab.host import LabError, say, wait_until
+from lab.host import say, wait_until
 from lab.programs import Nginx, nginx, nginx_config
 
 SMALL = CASES["small"]
@@ -45,9 +45,7 @@ def nginx_refusal(guest: Guest, origin: Nginx, seconds: int, level: str) -> floa
             listen 80 backlog=4096;
             location / {{ limit_req zone=clients; proxy_pass http://{origin.endpoint}; }}
         }}"""
-    (guest.scratch / "nginx.conf").write_text(nginx_config("/run", http))
-    with guest.start(f"nginx -e stderr -c {guest.scratch}/nginx.conf"):
-        guest.wait_for_listener(80)
+    with running(guest, "nginx -e stderr -c {}", nginx_config("/run", http)):
         return cost(guest, REFUSED, instructions, seconds)
 
 
@@ -95,35 +93,19 @@ def one_run(gale: Module, origin: Nginx, seconds: int) -> Iterator[tuple[str, fl
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/lab/run bench-protection", description=__doc__)
-    parser.add_argument("--kernel", choices=kernel.STOCK, required=True)
-    parser.add_argument("--seconds", type=int, default=6, help="of load that counts, in each run")
-    parser.add_argument("--runs", type=int, default=3, help="the median is shown")
-    options = parser.parse_args()
-    if min(options.seconds, options.runs) < 1:
-        parser.error("--seconds and --runs must be at least 1")
+    options = option_parser("bench-protection", __doc__, seconds=6, runs=3).parse_args()
     linux = kernel.fetch(options.kernel)
     samples: dict[str, list[float]] = {}
-    with Guest(linux, cpus=1, counted=True) as guest, nginx() as origin:
-        guest.write("/sys/class/net/eth0/queues/rx-0/rps_cpus", 0)
+    with bench_guest(linux) as guest, nginx() as origin:
         (origin.root / SMALL.path).write_text("x" * SMALL.size)
         gale = Module(guest, build.module(linux))
         for _ in range(options.runs):
             for name, value in one_run(gale, origin, options.seconds):
                 samples.setdefault(name, []).append(value)
                 say(f"{name}: {value:,.0f}")
-        if report := guest.report():
-            raise LabError(report)
     medians = {name: statistics.median(values) for name, values in samples.items()}
     print(f"\nGuest instructions, on Linux {linux.release} under emulation")
     for name, median in medians.items():
         print(f"{name:44}{median:10,.0f}")
     for part, whole in RATIOS:
         print(f"{f'{part} / {whole}':44}{medians[part] / medians[whole]:10.3f}")
-
-
-if __name__ == "__main__":
-    try:
-        main()
-    except LabError as error:
-        sys.exit(f"bench: {error}")

@@ -6,13 +6,12 @@ All configurations take turns in one emulated guest. Instructions leave out cach
 
 import argparse
 import statistics
-import sys
 
-from bench.proxies import Case, cost, instructions
+from bench.cases import Case
+from bench.harness import bench_guest, cost, instructions, option_parser, positive
 from lab import build, kernel
 from lab.gale import Module
-from lab.guest import Guest
-from lab.host import LabError, say
+from lab.host import say
 from lab.programs import Nginx, nginx
 
 # Vhosts, and locations in the one that is asked for.
@@ -78,29 +77,14 @@ def show_reloads(gale: Module, origin: Nginx) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/lab/run bench-routing", description=__doc__)
-    parser.add_argument("--kernel", choices=kernel.STOCK, required=True)
-    parser.add_argument("--clients", type=int, default=256)
-    parser.add_argument("--seconds", type=int, default=4, help="of load that counts, in each run")
-    parser.add_argument("--runs", type=int, default=3, help="the median is shown")
+    parser = option_parser("bench-routing", __doc__, seconds=4, runs=3)
+    parser.add_argument("--clients", type=positive, default=256)
     options = parser.parse_args()
-    if min(options.clients, options.seconds, options.runs) < 1:
-        parser.error("--clients, --seconds and --runs must be at least 1")
     linux = kernel.fetch(options.kernel)
     binary = build.module(linux)
-    with Guest(linux, cpus=1, counted=True) as guest, nginx() as origin:
-        guest.write("/sys/class/net/eth0/queues/rx-0/rps_cpus", 0)
+    with bench_guest(linux) as guest, nginx() as origin:
         gale = Module(guest, binary)
         gale.load(configuration(origin, 1, 1))
         print(f"Guest instructions, on Linux {linux.release} under emulation")
         show_requests(gale, origin, options)
         show_reloads(gale, origin)
-        if report := guest.report():
-            raise LabError(report)
-
-
-if __name__ == "__main__":
-    try:
-        main()
-    except LabError as error:
-        sys.exit(f"bench: {error}")

@@ -1,21 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 """Measure the schedulers, and one pipelined connection to a distant server."""
 
-import argparse
 import asyncio
 import re
-import sys
 import threading
 from contextlib import suppress
 
-from bench.proxies import Case, cost, instructions, start_haproxy
+from bench.cases import Case
+from bench.contenders import haproxy
+from bench.harness import bench_guest, cost, instructions, option_parser
 from lab import build, kernel
 from lab.gale import Module
-from lab.guest import GUEST, HOST, Guest
-from lab.host import LabError
+from lab.guest import GUEST, HOST
 from lab.programs import nginx, wrk
 
-SCHEDULERS = ("ratio static", "ratio dynamic", "leastconn", "hash")
+SCHEDULERS = ("ratio static", "ratio dynamic", "leastconn")
 URL = f"http://{GUEST}/"
 FIRST_PORT = 10_000
 
@@ -28,8 +27,7 @@ def show_choosing(linux: kernel.Kernel, seconds: int) -> None:
     """With so few clients, a request finds its server's connection idle in either group."""
     case = Case(3, 3)
     listens = "".join(f"listen {HOST}:{FIRST_PORT + index};" for index in range(1000))
-    with Guest(linux, cpus=1, counted=True) as guest, nginx(directives=listens) as origin:
-        guest.write("/sys/class/net/eth0/queues/rx-0/rps_cpus", 0)
+    with bench_guest(linux) as guest, nginx(directives=listens) as origin:
         (origin.root / case.path).write_text("x" * case.size)
         gale = Module(guest, build.module(linux))
         print(f"\n{'guest instructions':20}{'3 servers':>12}{'1,000':>12}{'ratio':>8}")
@@ -61,7 +59,7 @@ def show_latency(gale: Module, seconds: int) -> None:
     delays = dict(zip(ports, (0.02, 0.02, 0.2), strict=True))
     threading.Thread(target=asyncio.run, args=(serve_slowly(delays),), daemon=True).start()
     print("\nMean latency of 24 clients, with servers that take 20, 20 and 200 ms")
-    for sched in SCHEDULERS[:3]:
+    for sched in SCHEDULERS:
         gale.load(group(ports, f"sched {sched};"))
         wrk(URL, 24, 1)
         load = wrk(URL, 24, seconds)
@@ -84,36 +82,24 @@ def show_distant(gale: Module, seconds: int) -> None:
             " && tc filter add dev eth0 parent 1: u32"
             f" match ip dport {origin.port} 0xffff flowid 1:4"
         )
-        start_haproxy(guest, origin, Case(3, 4096), "maxconn 1")
-        guest.wait_for_listener(80)
         gale.load(f"listen 81; server {origin.endpoint} conns_n=1; server_queue_size 1000;")
-        ours, theirs = rate(81, seconds), rate(80, seconds)
+        with haproxy(guest, origin.endpoint, Case(3, 4096), "maxconn 1"):
+            ours, theirs = rate(81, seconds), rate(80, seconds)
     print("\nRequests a second for 4,096 clients, over one connection with 20 ms of delay")
     print(f"gale {ours:,.0f}, haproxy {theirs:,.0f}: {ours / theirs:.0f} times")
 
 
 def main() -> None:
     parts = ("choosing", "latency", "distant")
-    parser = argparse.ArgumentParser(prog="scripts/lab/run bench-servers", description=__doc__)
-    parser.add_argument("--kernel", choices=kernel.STOCK, required=True)
+    parser = option_parser("bench-servers", __doc__, seconds=4)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--seconds", type=int, default=4, help="of load that counts, in each run")
     options = parser.parse_args()
     linux = kernel.fetch(options.kernel)
     if "choosing" in options.parts:
         show_choosing(linux, options.seconds)
-    with Guest(linux, cpus=1) as guest:
+    with bench_guest(linux, counted=False) as guest:
         gale = Module(guest, build.module(linux))
         if "latency" in options.parts:
             show_latency(gale, options.seconds)
         if "distant" in options.parts:
             show_distant(gale, 3 * options.seconds)
-        if report := guest.report():
-            raise LabError(report)
-
-
-if __name__ == "__main__":
-    try:
-        main()
-    except LabError as error:
-        sys.exit(f"bench: {error}")

@@ -9,13 +9,16 @@ import sys
 from lab import build, conformance, demo, kernel, tree
 from lab.host import ROOT, LabError, enter_private_network
 
+# What runs beside a guest: its summary, and the arguments for Python.
 PROGRAMS = {
-    "test": "pytest",
-    "bench": "bench.proxies",
-    "bench-servers": "bench.servers",
-    "bench-routing": "bench.routing",
-    "bench-protection": "bench.protection",
-    "bench-cache": "bench.cache",
+    "test": ("run wire tests; further arguments go to pytest", "pytest"),
+    "bench": ("measure Gale beside nginx, HAProxy and H2O", "bench proxies"),
+    "bench-cpus": ("measure hops between CPUs, and latency at a moderate rate", "bench cpus"),
+    "bench-control": ("measure a reload and the reading of counters", "bench control"),
+    "bench-servers": ("measure the schedulers and a pipelined connection", "bench servers"),
+    "bench-routing": ("measure what many vhosts and locations cost", "bench routing"),
+    "bench-protection": ("measure limits, refusals and dropped packets", "bench protection"),
+    "bench-cache": ("measure a hit among one object and among many", "bench cache"),
 }
 
 
@@ -27,14 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("conformance", help="run http-cache-tests against Gale and two peers")
     commands.add_parser("test-install", help="run the tests in tests/install", add_help=False)
     commands.add_parser("exec", help="run a program of the lab, such as ruff", add_help=False)
-    for name, summary in (
-        ("test", "run wire tests; further arguments go to pytest"),
-        ("bench", "measure Gale beside nginx and HAProxy"),
-        ("bench-servers", "measure the schedulers and a pipelined connection"),
-        ("bench-routing", "measure what many vhosts and locations cost"),
-        ("bench-protection", "measure limits, refusals and dropped packets beside nginx"),
-        ("bench-cache", "measure a hit among one object and among many"),
-    ):
+    for name, (summary, _) in PROGRAMS.items():
         command = commands.add_parser(name, help=summary, add_help=False, allow_abbrev=False)
         command.add_argument("--kernel", choices=kernel.NAMES, default="6.12")
     command = commands.add_parser("demo", help="show Gale in a guest")
@@ -55,8 +51,8 @@ def main() -> None:
         # Fetched here because the private network cannot reach Debian's packages.
         kernel.fetch(options.kernel)
         os.chdir(ROOT)
-        program = PROGRAMS[options.command]
-        enter_private_network("-m", program, f"--kernel={options.kernel}", *rest)
+        program = PROGRAMS[options.command][1].split()
+        enter_private_network("-m", *program, f"--kernel={options.kernel}", *rest)
     elif options.command == "test-install":
         tree.base()
         os.chdir(ROOT)

@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 
-from kit.messages import CHUNKED, chunked, request
 from kit import acme, tls
+from kit.messages import CHUNKED, chunked, request
 from kit.scale import eventually, scaled
 from kit.sites import answering, get, text_of
 from kit.talk import SWITCH, WEBSOCKET, forwarded

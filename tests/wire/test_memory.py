@@ -9,7 +9,8 @@ from itertools import product
 
 import pytest
 
-from bench import proxies
+from bench.cases import CASES
+from bench.harness import cost, instructions
 from kit import scale
 from kit.bodies import noise
 from kit.crowd import Crowd
@@ -108,11 +109,11 @@ def test_hostile_clients_stay_within_the_limit(gale, guest, site, bystanders, ki
         assert gale.count("Client connections accepted") > count
         if kind != "short head":
             eventually(lambda: gale.count("Failures memory_limit"), "clients to be shed")
-    cost = free[0] - min(free)
-    print(f"\n{count} clients cost {cost / MIB:.1f} MiB, charged as {max(used) / MIB:.1f} MiB")
+    spent = free[0] - min(free)
+    print(f"\n{count} clients cost {spent / MIB:.1f} MiB, charged as {max(used) / MIB:.1f} MiB")
     print(*witnesses, gale.failures(), sep="\n")
     # KASAN keeps what is freed, so the debug kernel's free memory says nothing.
-    assert scale.debug or cost < LIMIT + OVERHEAD
+    assert scale.debug or spent < LIMIT + OVERHEAD
     # The charge errs high: a page that connections share counts for each of them.
     assert max(used) < LIMIT + OVERHEAD
     # The others are shed, and their peak can fall between two readings.
@@ -195,15 +196,15 @@ def test_many_idle_clients_are_held(gale, site):
 @pytest.mark.skipif(not os.environ.get("FULL"), reason="a measurement of minutes; set FULL=1")
 def test_idle_clients_do_not_raise_the_cost_of_a_request(machine, binary, nginx):
     machine.shut_down()
-    case = proxies.CASES["small"]
+    case = CASES["small"]
     (nginx.root / "body").write_text("x" * case.size)
     with Guest(machine.kernel, cpus=1, counted=True) as guest, Crowd() as crowd:
         guest.write("/sys/class/net/eth0/queues/rx-0/rps_cpus", 0)
         gale = Module(guest, binary)
         gale.load(f"server {nginx.endpoint}; client_header_timeout 1h;")
-        alone = proxies.cost(guest, case, proxies.instructions, 16)
+        alone = cost(guest, case, instructions, 16)
         crowd.gather(50000)
-        crowded = proxies.cost(guest, case, proxies.instructions, 16)
+        crowded = cost(guest, case, instructions, 16)
         assert gale.perfstat()["Client connections active"] >= 50000
     print(f"\ninstructions per request: {alone:,.0f} alone, {crowded:,.0f} beside idle clients")
     assert crowded < 1.05 * alone
