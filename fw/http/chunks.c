@@ -124,12 +124,37 @@ static enum state advance(struct gale_chunks *chunks, enum state state, u8 byte)
 	}
 }
 
+/*
+ * The usual framing between two chunks, all at hand: CRLF, a size other than 0, CRLF.
+ * Returns its length, or 0 for any other. The kernel's hex_to_bin() is slow, to keep secrets.
+ */
+static u32 read_plain_line(const u8 *data, u32 length, u64 *size)
+{
+	u32 at, end = min(length, 12U), number = 0;
+
+	if (length < 5 || !gale_word_is(data, "\r\n"))
+		return 0;
+	for (at = 2; at + 2 < end; at++) {
+		u8 letter = (data[at] | 0x20) - 'a';
+
+		if (!gale_is_digit(data[at]) && letter >= 6)
+			break;
+		number = number << 4 | (letter < 6 ? letter + 10 : data[at] - '0');
+	}
+	if (!number || !gale_word_is(data + at, "\r\n"))
+		return 0;
+	*size = number;
+	return at + 2;
+}
+
 enum gale_chunks_result gale_chunks_parse(struct gale_chunks *chunks, const u8 *data, u32 length,
 					  u32 *used)
 {
 	enum state state = chunks->state;
 	u32 at = 0;
 
+	if (state == AT_DATA_END && (*used = read_plain_line(data, length, &chunks->size)))
+		return GALE_CHUNKS_DATA;
 	while (at < length && state < LINE_ENDED) {
 		state = advance(chunks, state, data[at++]);
 		if (++chunks->line_length > GALE_MAX_CHUNK_LINE)

@@ -153,7 +153,7 @@ static noinline int begin_gathering(struct gale_intake *intake, struct gale_read
 		if (result != GALE_PARSE_MORE)
 			return result;
 		/* The next copy could differ from this one, which is what was checked. */
-		if (!make_room(intake, loop, length))
+		if (!make_room(intake, loop, min_t(u32, reader->available, SZ_16K)))
 			return GALE_NO_MEMORY;
 		memcpy(intake->gather->bytes, loop->store.at, length);
 		intake->gather->length = length;

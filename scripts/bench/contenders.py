@@ -20,6 +20,9 @@ LOG = "/run/access.log"  # in memory
 RATE = 10_000_000  # a limit that is checked, and never met
 
 
+_binary = functools.cache(build.module)
+
+
 class Unsupported(Exception):
     """The proxy lacks a feature that the case needs."""
 
@@ -58,7 +61,7 @@ def gale(guest: Guest, origin: str, case: Case) -> Iterator[Module]:
         lines.append(f'http_chain {{ uri == "*{UNCACHED}" -> cache_disable; }}')
     else:
         lines[1] = f"server {origin};"
-    module = Module(guest, build.module(guest.kernel))
+    module = Module(guest, _binary(guest.kernel))
     module.load("\n".join(lines))
     if case.tls or case.log:
         module.start_galed()
