@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/moduleparam.h>
+
 #include "fw/net/budget.h"
 #include "fw/observe/counters.h"
 #include "tls/queue.h"
 
-#define MOST_HANDSHAKES 8192
 /* About what OpenSSL holds for one, so that the budget bounds galed too. */
 #define HANDSHAKE_CHARGE SZ_32K
 /* A worker that owes an answer and gives none for this long is taken to hang. */
@@ -21,6 +22,10 @@ struct gale_handshake {
 	enum gale_reason failure;
 	bool posted; /* it counts in its worker's load */
 };
+
+static unsigned int most_handshakes = 8192;
+module_param_named(tls_handshakes, most_handshakes, uint, 0444);
+MODULE_PARM_DESC(tls_handshakes, "the TLS handshakes that may be under way at once");
 
 static DEFINE_SPINLOCK(lock);
 static LIST_HEAD(workers);
@@ -135,7 +140,7 @@ static bool make_room(void)
 	struct gale_handshake *oldest =
 		list_first_entry_or_null(&with_peer, struct gale_handshake, turn);
 
-	if (handshakes < MOST_HANDSHAKES)
+	if (handshakes < most_handshakes)
 		return true;
 	if (!oldest)
 		return false;

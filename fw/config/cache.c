@@ -162,6 +162,9 @@ static bool add_scope(struct gale_loader *loader, struct gale_site *site)
 
 	if (!site->cache.mode || site->reply || site->group == GALE_NO_GROUP)
 		return true;
+	/* Its servers answer by who the client is, and no field of the request shows that. */
+	if (gale_site_client_ca(site))
+		return true;
 	spell_site(&name, config, site);
 	loader->scope_bytes += name.length;
 	if (loader->scope_bytes > GALE_MAX_SCOPE_BYTES)

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from kit import tls
+from kit.caching import FRESH, fetched, hit
 from kit.messages import CHUNKED, SITE, chunked, lines, request
 from kit.talk import forwarded
 
@@ -179,6 +180,38 @@ def test_no_other_way_leads_to_a_site_that_demands_a_certificate(gale, origin, s
     assert len(origin.requests) == 1
 
 
+def test_nothing_is_cached_for_a_site_that_demands_a_certificate(gale, origin):
+    gale.serve_tls(origin, f"cache 1; tls_client_ca {tls.authority('Staff').root};")
+    shared = (f"{FRESH}, public",)
+    for name in ("a.test", "b.test"):
+        client = gale.connect_tls(tls.client_context(identity=tls.authority("Staff").issue(name)))
+        assert fetched(client, origin, answer=shared, body=name).body == name.encode()
+    gale.reload(gale.config.read_text().replace("tls_client_ca", "# "))
+    assert fetched(gale.connect_tls(), origin, answer=shared, body="open").body == b"open"
+
+
+def test_each_scheme_has_its_own_responses_and_a_certificate_guards_both(gale, origin):
+    gale.serve_tls(origin, "cache 1;")
+    clients = {b"plain": gale.connect(), b"secure": gale.connect_tls()}
+    for body, client in clients.items():
+        fetched(client, origin, body=body)
+    for body, client in clients.items():
+        assert hit(client).body == body
+    gale.reload(gale.config.read_text() + f"tls_client_ca {tls.authority('Staff').root};")
+    assert [client.ask(request()).status for client in clients.values()] == [403, 421]
+
+
+def test_at_the_limit_a_new_handshake_takes_the_place_of_the_longest_stalled(gale, origin):
+    gale.serve_tls(origin, "client_header_timeout 10m;", parameters="tls_handshakes=1")
+    stalled = gale.connect(port=443)
+    halfway = tls.Tls(stalled.socket, tls.client_context("1.3"))
+    halfway.shake()
+    forwarded(gale.connect_tls(), origin)
+    stalled.expect_end()
+    gale.expect_failure("tls_too_many_handshakes")
+    gale.wait_for("TLS handshakes pending", 0)
+
+
 def test_a_handshake_that_stalls_is_charged_and_timed_out(gale, origin):
     gale.serve_tls(origin, "client_header_timeout 3s;")
     before = gale.count("Memory used")
@@ -201,6 +234,14 @@ def test_tls_may_follow_a_proxy_header(gale, origin):
     client.send("PROXY TCP4 203.0.113.7 203.0.113.1 1234 443\r\n")
     seen = forwarded(tls.secure(client), origin)
     assert (seen["X-Forwarded-For"], seen["X-Forwarded-Proto"]) == ("203.0.113.7", "https")
+
+
+def test_a_client_over_a_connection_limit_gets_a_reset_and_no_plain_text(gale, origin):
+    gale.serve_tls(origin, "frang_limits { concurrent_tcp_connections 1; }")
+    forwarded(gale.connect_tls(), origin)
+    with pytest.raises(ConnectionResetError):
+        gale.connect(port=443).socket.recv(1)
+    gale.expect_failure("concurrent_tcp_connections")
 
 
 def test_a_client_over_tls_connection_rate_gets_no_handshake(gale, origin):
