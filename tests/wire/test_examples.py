@@ -137,6 +137,7 @@ def test_strict(gale, origin, parameters):
     assert gale.failures() == {"bad_target": 1, "bad_field_value": 4}
 
 
+@pytest.mark.skipif("config.option.kernel != '6.12'", reason="the same on every kernel")
 def test_certbot(gale, guest, origin, stack):
     """certbot runs outside the guest, so its address and folder differ from the example's."""
     (folder := guest.scratch / "letsencrypt").mkdir()

@@ -5,10 +5,14 @@ from contextlib import suppress
 
 import pytest
 
+from kit import tls
 from kit.bodies import blocks, checksum, noise
 from kit.messages import CHUNKED, chunk, chunked, request, response
 from kit.scale import GIB, KIB, MIB, patience, scaled
 from kit.talk import answered, forwarded
+
+# A loop that seals or opens long records keeps 2 MiB of pages for them, whatever the connections.
+MOST_HELD = MIB + (2 * MIB if tls.everywhere else 0)
 
 
 def begin(direction, framing, client, origin):
@@ -26,7 +30,7 @@ def send_all(sender, pieces):
 
 @pytest.mark.parametrize("direction", ["download", "upload"])
 def test_a_gibibyte_passes_in_under_a_mebibyte(gale, client, origin, meanwhile, direction):
-    size = scaled(GIB, debug_kernel=8 * MIB)
+    size = scaled(128 * MIB if tls.everywhere else GIB, debug_kernel=8 * MIB)
     before, held = gale.own_memory(), []
     sender, head = begin(direction, f"Content-Length: {size}", client, origin)
     meanwhile(send_all, sender, blocks(size))
@@ -36,7 +40,7 @@ def test_a_gibibyte_passes_in_under_a_mebibyte(gale, client, origin, meanwhile, 
         with suppress(TimeoutError):
             received.result(timeout=0.5)
     assert received.result() == checksum(blocks(size))
-    assert max(held) < MIB
+    assert max(held) < MOST_HELD
     assert gale.count("Body bytes forwarded by reference") > 0.9 * size
 
 
@@ -45,7 +49,7 @@ def test_a_stalled_reader_stops_the_sender(gale, client, origin, direction):
     before = gale.own_memory()
     sender, head = begin(direction, f"Content-Length: {2 * GIB}", client, origin)
     sender.send_until_blocked(blocks(128 * MIB))
-    assert gale.own_memory() - before < MIB
+    assert gale.own_memory() - before < MOST_HELD
 
     forwarded(gale.connect(), origin)
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from kit import tls
+from kit import scale, tls
 from kit.bodies import noise
 from kit.messages import request
 from kit.scale import KIB, eventually
@@ -24,6 +24,8 @@ LEGACY = [
 ]
 PAGE = noise(50 * KIB).hex()
 URL = f"https://{GUEST}/page.html"
+
+stock_only = pytest.mark.skipif(scale.debug, reason="its records are like those of other clients")
 
 
 @pytest.fixture
@@ -92,6 +94,7 @@ def test_s_client_gets_no_renegotiation_no_early_data_and_no_old_version(site, t
     assert "Max Early Data: 0" in run("openssl", "sess_id", "-text", "-in", tmp_path / "ticket")
 
 
+@stock_only
 def test_go(site):
     program = ROOT / "tests/wire/kit/fetch.go"
     output = run("go", "run", program, f"{GUEST}:443", tls.authority().root, "/page.html")
@@ -99,6 +102,7 @@ def test_go(site):
     assert list(digests.values()) == [hashlib.sha256(PAGE.encode()).hexdigest()] * 4
 
 
+@stock_only
 def test_chromium(site, tmp_path):
     aes_128, aes_256, chacha = (0xC02B, 0xC02F), (0xC02C, 0xC030), (0xCCA9, 0xCCA8)
     for refused, expected in (

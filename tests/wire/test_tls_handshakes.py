@@ -9,6 +9,7 @@ import pytest
 from kit import tls
 from kit.caching import FRESH, fetched, hit
 from kit.messages import CHUNKED, SITE, chunked, lines, request
+from kit.scale import eventually
 from kit.talk import forwarded
 
 
@@ -213,16 +214,20 @@ def test_at_the_limit_a_new_handshake_takes_the_place_of_the_longest_stalled(gal
 
 
 def test_a_handshake_that_stalls_is_charged_and_timed_out(gale, origin):
-    gale.serve_tls(origin, "client_header_timeout 3s;")
+    part_of_a_hello = b"\x16\x03\x01\x00\x04\x01\x00\x02\x00"
+    gale.serve_tls(origin, "client_header_timeout 10m;")
     before = gale.count("Memory used")
-    stalled = [gale.connect(port=443) for _ in range(8)]
-    for client in stalled:
-        client.send(b"\x16\x03\x01\x00\x04\x01\x00\x02\x00")
+    for _ in range(8):
+        gale.connect(port=443).send(part_of_a_hello)
     gale.wait_for("TLS handshakes pending", 8)
-    assert gale.count("Memory used") - before > 8 * 16384
-    for client in stalled:
-        client.expect_end()
-    gale.expect_failure("tls_handshake_timeout", 8)
+    eventually(lambda: gale.count("Memory used") - before > 8 * 16384, "the charge")
+    gale.close_clients()
+    gale.wait_for("TLS handshakes pending", 0)
+
+    gale.reload(gale.config.read_text().replace("10m;", "1s;"))
+    (client := gale.connect(port=443)).send(part_of_a_hello)
+    client.expect_end()
+    gale.expect_failure("tls_handshake_timeout")
     gale.wait_for("TLS handshakes pending", 0)
 
 

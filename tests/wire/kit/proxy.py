@@ -29,16 +29,15 @@ class Proxy(Module):
 
     def load(self, text, parameters=""):
         text = carrier.with_h2c(text) if carrier.everywhere else text
-        if not tls.everywhere:
-            return super().load(text, parameters)
-        # A ticket would arrive where a test expects silence.
-        lines = f"listen 80 proto=https; {tls.certificate().directives} tls_tickets off;"
-        super().load(text.replace("listen 80;", lines), parameters)
-        self.start_galed()
+        super().load(tls.with_https(text) if tls.everywhere else text, parameters)
+        if tls.everywhere:
+            self.start_galed()
 
     def set_state(self, state):
         if carrier.everywhere:
             self.config.write_text(carrier.with_h2c(self.config.read_text()))
+        if tls.everywhere:
+            self.config.write_text(tls.with_https(self.config.read_text()))
         super().set_state(state)
 
     def serve_tls(self, origin, directives="", *, certificate=None, parameters=""):

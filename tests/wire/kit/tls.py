@@ -33,6 +33,12 @@ def certificate(*names, kind="ecdsa"):
     return authority().issue(*(names or (SITE, GUEST, HOST)), kind=kind)
 
 
+def with_https(configuration):
+    """The same, with TLS on port 80. A ticket would arrive where a test expects silence."""
+    lines = f"listen 80 proto=https; {certificate().directives} tls_tickets off;"
+    return configuration.replace("listen 80;", lines)
+
+
 def client_context(version=None, cipher=None, *, alpn=None, identity=None):
     """`version` is "1.2" or "1.3". Python can choose a cipher only for 1.2."""
     context = ssl.create_default_context(cafile=authority().root)
