@@ -15,6 +15,8 @@ def _client(path: str, deadline: float, resumes: bool) -> list[bool]:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False
     context.verify_mode = ssl.CERT_NONE
+    # A host may prefer P-384, which costs so much that it hides all else that a proxy does.
+    context.set_ecdh_curve("prime256v1")
     request = f"GET /{path} HTTP/1.1\r\nHost: {GUEST}\r\nConnection: close\r\n\r\n".encode()
     session, outcomes = None, []
     while time.monotonic() < deadline:
