@@ -284,8 +284,9 @@ static noinline void count_pinned(struct gale_stream *stream)
 
 	loop->effort += gale_chain_tighten(&loop->store, &stream->in) / SZ_4K;
 	loop->effort += gale_chain_tighten(&loop->store, &stream->out) / SZ_4K;
-	/* Behind a shut window, a few segments would pin the driver's large pages for long. */
-	if (unlikely(gale_window() < GALE_LARGEST_WINDOW) && !gale_stream_room(stream) &&
+	/* While it stands still, a few segments would pin the driver's large pages. */
+	if (unlikely(gale_window() < GALE_LARGEST_WINDOW) &&
+	    (!gale_stream_room(stream) || stream->session->client->conn.blocked) &&
 	    stream->out.pinned > 2 * (stream->out.bytes / PAGE_SIZE) + 4) {
 		loop->effort += stream->out.bytes / SZ_4K;
 		gale_chain_compact(&loop->store, &stream->out);

@@ -11,6 +11,8 @@ from kit.scale import KIB, MIB, eventually, scaled
 from kit.witness import Witness
 
 LIMIT = 8 * MIB
+# The first segments of responses that begin together, each of which pins a page of the driver's.
+BURST = 10 * MIB
 PAGE = noise(20 * KIB)
 GET_LARGE = b"\x82\x86\x04\x06/large\x01\x0cexample.test"
 REQUESTS = b"".join(
@@ -52,5 +54,5 @@ def test_streams_that_take_nothing_stay_within_the_limit(gale, serve, nginx, kin
         for witness in (old, new, meter):
             witness.wait(scaled(10, debug_kernel=4))
     print(f"\ncharged at most {max(used) / MIB:.1f} MiB", old, new, gale.failures(), sep="\n")
-    assert max(used) < 2 * LIMIT
+    assert max(used) < LIMIT + BURST
     eventually(lambda: gale.count("Memory used") < LIMIT / 2, "the memory to come back")
