@@ -12,6 +12,7 @@
 #include "fw/net/budget.h"
 #include "fw/net/socket.h"
 #include "fw/proxy/roster.h"
+#include "fw/proxy/scrape.h"
 #include "lib/fpu.h"
 #include "lib/version.h"
 #include "tls/channel.h"
@@ -29,6 +30,7 @@ static void release_loops(void)
 {
 	long references;
 
+	gale_scrapes_exit();
 	gale_budget_set(0, NULL);
 	/* For the callbacks of ended generations, and for whoever still relieves pressure. */
 	rcu_barrier();
@@ -67,7 +69,7 @@ static int __init gale_init(void)
 	gale_rosters_init();
 	gale_guard_init();
 	gale_net = get_net(current->nsproxy->net_ns);
-	error = gale_tls_rooms_init() ?: gale_procfs_init();
+	error = gale_tls_rooms_init() ?: gale_scrapes_init() ?: gale_procfs_init();
 	if (error)
 		goto loops;
 	error = gale_sysctl_init() ?: gale_start() ?: gale_channel_init();

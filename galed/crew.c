@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "fw/config/bundle.h"
 #include "galed/handshake.h"
 
 struct crew {
@@ -78,7 +79,7 @@ bool galed_crew_start(u64 serial, const struct gale_bundle *bundle, struct gale_
 {
 	struct crew *crew;
 
-	if (bundle->size == strlen(bundle->bytes) + 1)
+	if (!gale_bundle_has_files(bundle))
 		return true;
 	crew = calloc(1, sizeof(*crew) + galed_settings.workers * sizeof(*crew->workers));
 	if (!crew)
@@ -87,7 +88,8 @@ bool galed_crew_start(u64 serial, const struct gale_bundle *bundle, struct gale_
 	crew->next = crews;
 	crews = crew;
 	crew->config = gale_config_load_bundle(bundle, error);
-	if (crew->config && equip(crew, error))
+	crew->dismissed = crew->config && !gale_tls_is_used(&crew->config->tls);
+	if (crew->config && (crew->dismissed || equip(crew, error)))
 		return true;
 	crew->dismissed = true;
 	return false;

@@ -18,6 +18,7 @@
 
 #include "fw/config/bundle.h"
 #include "galed/crew.h"
+#include "galed/logs.h"
 #include "galed/resolver.h"
 #include "galed/setting.h"
 #include "lib/version.h"
@@ -29,8 +30,9 @@
 static const char usage[] =
 	"usage: galed [--user NAME] FILE\n"
 	"\n"
-	"Runs the TLS handshakes of the Gale that was loaded with FILE. Start it as root, after\n"
-	"insmod. It stays in the foreground, follows reloads by itself, and ends on SIGTERM.\n"
+	"Runs the TLS handshakes of the Gale that was loaded with FILE, and writes its access log.\n"
+	"Start it as root, after insmod. It stays in the foreground, follows reloads by itself,\n"
+	"opens the log anew on SIGUSR1 or SIGHUP, and ends on SIGTERM.\n"
 	"\n"
 	"  -u, --user NAME  whose rights the workers have; nobody unless given\n"
 	"      --version    print the version\n";
@@ -103,7 +105,11 @@ static int watch_signals(void)
 	sigaddset(&signals, SIGCHLD);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGUSR1);
+	/* For the children. While they are blocked, they still reach the descriptor. */
 	signal(SIGHUP, SIG_IGN);
+	signal(SIGUSR1, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	descriptor = sigprocmask(SIG_BLOCK, &signals, NULL) ?: signalfd(-1, &signals, 0);
 	if (descriptor < 0)
@@ -137,7 +143,8 @@ static bool consider_offer(int channel, const char *path)
 		warnx("the module runs with %s, not with %s", input.bytes, path);
 		return false;
 	}
-	if (!galed_crew_start(verdict.serial, &bundle, &verdict.error))
+	if (!galed_crew_start(verdict.serial, &bundle, &verdict.error) ||
+	    !galed_log_start(&bundle, input.offer.running, &verdict.error))
 		warnx("%s", verdict.error.text);
 	else if (input.offer.running)
 		warnx("ready");
@@ -149,7 +156,11 @@ static bool is_told_to_end(int signals)
 {
 	struct signalfd_siginfo signal;
 
-	return read(signals, &signal, sizeof(signal)) > 0 && signal.ssi_signo != SIGCHLD;
+	if (read(signals, &signal, sizeof(signal)) <= 0)
+		return false;
+	if (signal.ssi_signo == SIGHUP || signal.ssi_signo == SIGUSR1)
+		galed_logs_reopen();
+	return signal.ssi_signo == SIGINT || signal.ssi_signo == SIGTERM;
 }
 
 int main(int argc, char **argv)
@@ -167,6 +178,7 @@ int main(int argc, char **argv)
 	while (good) {
 		bool missing = galed_crews_tend();
 
+		missing |= galed_logs_tend();
 		missing |= galed_resolver_tend(&events[2]);
 		if (poll(events, 3, missing ? RETRY_MILLISECONDS : -1) <= 0)
 			continue;
@@ -176,6 +188,7 @@ int main(int argc, char **argv)
 			good = consider_offer(events[1].fd, path);
 	}
 	galed_resolver_stop();
+	galed_logs_stop();
 	galed_crews_stop();
 	return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

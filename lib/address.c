@@ -99,15 +99,19 @@ static int format_v6(char *text, const u8 *bytes)
 	}
 	for (int i = 0; i < V6_GROUPS; i++) {
 		if (i == gap) {
-			length += snprintf(text + length, GALE_ADDRESS_TEXT - length, "::");
+			text[length++] = ':';
+			text[length++] = ':';
 			i += gap_length - 1;
 			continue;
 		}
 		if (length && text[length - 1] != ':')
 			text[length++] = ':';
-		length += snprintf(text + length, GALE_ADDRESS_TEXT - length, "%x",
-				   v6_group(bytes, i));
+		for (int shift = 12; shift >= 0; shift -= 4)
+			if (!shift || v6_group(bytes, i) >> shift)
+				text[length++] =
+					"0123456789abcdef"[v6_group(bytes, i) >> shift & 15];
 	}
+	text[length] = '\0';
 	return length;
 }
 

@@ -67,6 +67,7 @@
 	X(PURGE_DENIED, purge_denied, 403, "the client is not in cache_purge_acl") \
 	X(PURGE_BODY, purge_body, 400, "the PURGE of a prefix has a body") \
 	X(TOO_MANY_PURGES, too_many_purges, 503, "too many purges of a prefix are waiting") \
+	X(TOO_MANY_SCRAPES, too_many_scrapes, 503, "too many requests for the metrics are under way") \
 	X(TARGET_TOO_LONG, target_too_long, 414, "the request line is over http_max_header_list_size") \
 	X(HEAD_TOO_LARGE, head_too_large, 431, "the head is over http_max_header_list_size") \
 	X(TOO_MANY_FIELDS, too_many_fields, 431, "the head has more headers than http_header_cnt") \

@@ -3,6 +3,11 @@
 
 #include <linux/string.h>
 
+bool gale_bundle_has_files(const struct gale_bundle *bundle)
+{
+	return bundle->size > strlen((const char *)bundle->bytes) + 1;
+}
+
 bool gale_bundle_add(struct gale_loader *loader, const struct gale_source *source)
 {
 	struct gale_bundle *file = gale_vector_push(loader, &loader->files, sizeof(*file));
@@ -20,7 +25,9 @@ static u8 *put(u8 *to, const void *bytes, size_t size)
 
 bool gale_bundle_finish(struct gale_loader *loader)
 {
-	u32 count = gale_tls_is_used(&loader->config->tls) ? loader->files.count : 0;
+	const struct gale_config *config = loader->config;
+	u32 count =
+		gale_tls_is_used(&config->tls) || config->log.file.path ? loader->files.count : 0;
 	const struct gale_bundle *files = loader->files.items;
 	struct gale_bundle *bundle = &loader->config->bundle;
 	const char *path = loader->root.place.file;

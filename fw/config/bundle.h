@@ -10,6 +10,8 @@
 
 #define GALE_MAX_BUNDLE ((GALE_CONFIG_MAX_MIB + 1) << 20)
 
+/* Without them, it is only the path. */
+bool gale_bundle_has_files(const struct gale_bundle *bundle);
 /* Notes a file that was read. */
 bool gale_bundle_add(struct gale_loader *loader, const struct gale_source *source);
 /* Keeps the files only where the configuration has work for galed. */

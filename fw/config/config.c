@@ -10,6 +10,7 @@
 #include "fw/config/groups.h"
 #include "fw/config/health.h"
 #include "fw/config/limits.h"
+#include "fw/config/observing.h"
 #include "fw/config/syntax.h"
 #include "fw/config/tls.h"
 #include "fw/config/vhosts.h"
@@ -69,6 +70,7 @@ static struct gale_config *load(const char *path, struct gale_bundle given,
 		return NULL;
 	}
 	gale_limits_finish(loader.config);
+	gale_access_log_finish(loader.config);
 	error->text[0] = '\0';
 	error->code = 0;
 	return loader.config;

@@ -101,6 +101,12 @@ struct gale_config_warning {
 	char text[];
 };
 
+struct gale_log_config {
+	struct gale_file_name file; /* only galed opens it */
+	bool is_json;
+	u64 id; /* the same for the same file, format and memory_limit; 0 without a log */
+};
+
 /* See bundle.h. */
 struct gale_bundle {
 	const u8 *bytes;
@@ -128,6 +134,9 @@ struct gale_config {
 	const struct gale_rule_chain *main_chain; /* or NULL */
 	bool routed; /* false: every request goes to top.group as it is */
 	bool uses_request_id;
+	const char **vhosts; /* their names, in the order of their numbers */
+	u32 vhost_count;
+	struct gale_log_config log;
 	struct gale_tls_config tls;
 	struct gale_bundle bundle;
 	struct gale_protection protection;

@@ -14,6 +14,7 @@
 #include "fw/config/health.h"
 #include "fw/config/limits.h"
 #include "fw/config/nonidempotent.h"
+#include "fw/config/observing.h"
 #include "fw/config/replies.h"
 #include "fw/config/sticky.h"
 #include "fw/config/tls.h"
@@ -318,6 +319,12 @@ const struct gale_directive gale_directives[] = {
 	  TAKES("on | off | [secret_file=FILE] [lifetime=TIME]", 0, 2, gale_parse_tls_tickets),
 	  CONFIG(tls.tickets), .preset = "on",
 	  .help = "Lets clients resume a session, for 2h unless given." },
+
+	{ "access_log", TAKES("FILE [format=combined|json] | off", 1, 2, gale_parse_access_log),
+	  CONFIG(log), .preset = "off",
+	  .help = "Has galed append a line to this file for each request." },
+	{ "metrics", TAKES("", 0, 0, gale_parse_metrics), SITE,
+	  .help = "Answers with Gale's metrics, for Prometheus." },
 
 	{ "http_chain", TAKES("[NAME]", 0, 1, gale_parse_chain), .declare = gale_declare_chain,
 	  .scopes = GALE_IN_TOP, .opens = GALE_IN_CHAIN, .repeats = true,

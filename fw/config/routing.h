@@ -94,6 +94,7 @@ struct gale_error_page {
 /* A response of Gale's own. At most one of its pointers is set. */
 struct gale_reply {
 	u16 status;
+	bool is_metrics;
 	const struct gale_template *location;
 	const struct gale_template *text; /* a body of GALE_TEXT_TYPE */
 	const struct gale_page *page;
@@ -123,6 +124,7 @@ struct gale_site {
 	const struct gale_site_tls *tls; /* or NULL */
 	u64 listeners; /* the name_bit of each that it is limited to, or 0 */
 	const char *vhost; /* its name; NULL outside any */
+	u32 vhost_number; /* from 1; 0 outside any */
 	const char *location; /* as in "prefix /api/"; NULL outside any */
 	struct gale_place place;
 };

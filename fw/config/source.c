@@ -60,6 +60,25 @@ const char *gale_source_path(struct gale_loader *loader, const struct gale_word 
 	return path;
 }
 
+/* FNV-1a. Only the operator chooses what it is given. */
+u64 gale_identify(u64 id, const char *text)
+{
+	id ^= 0xcbf29ce484222325;
+	for (; text && *text; text++)
+		id = (id ^ (u8)*text) * 0x100000001b3;
+	return id * 2 + 1;
+}
+
+bool gale_read_file_name(struct gale_loader *loader, const struct gale_word *word,
+			 struct gale_file_name *name)
+{
+	if (!word->length)
+		return gale_refuse(loader, &word->place, "the file's name is empty");
+	name->place = word->place;
+	name->path = gale_source_path(loader, word);
+	return name->path;
+}
+
 /* Looks before opening, since opening a pipe would block. */
 static int examine(struct gale_source *source)
 {

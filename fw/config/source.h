@@ -16,6 +16,11 @@ struct gale_source {
 
 /* A relative name starts in the folder of the file in which it stands. */
 const char *gale_source_path(struct gale_loader *loader, const struct gale_word *name);
+/* For a file that galed will open. */
+bool gale_read_file_name(struct gale_loader *loader, const struct gale_word *word,
+			 struct gale_file_name *name);
+/* Mixes a text, which may be NULL, into an id. The result is never 0. */
+u64 gale_identify(u64 id, const char *text);
 bool gale_source_read(struct gale_loader *loader, const struct gale_word *name,
 		      struct gale_source *source);
 

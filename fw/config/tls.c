@@ -40,25 +40,6 @@ bool gale_read_proto(struct gale_loader *loader, const struct gale_word *word,
 			   word->text);
 }
 
-/* FNV-1a. Only the operator chooses what it is given. */
-static u64 identify(u64 id, const char *text)
-{
-	id ^= 0xcbf29ce484222325;
-	for (; text && *text; text++)
-		id = (id ^ (u8)*text) * 0x100000001b3;
-	return id * 2 + 1;
-}
-
-static bool read_file_name(struct gale_loader *loader, const struct gale_word *word,
-			   struct gale_file_name *name)
-{
-	if (!word->length)
-		return gale_refuse(loader, &word->place, "the file's name is empty");
-	name->place = word->place;
-	name->path = gale_source_path(loader, word);
-	return name->path;
-}
-
 /* The site's own settings, which start as a copy of those that it inherits. */
 static struct gale_site_tls *own_tls(struct gale_loader *loader, struct gale_site_draft *draft)
 {
@@ -95,7 +76,7 @@ bool gale_parse_tls_file(struct gale_loader *loader, struct gale_entry *entry, v
 	if (names->count == GALE_MAX_CERTIFICATES)
 		return gale_refuse(loader, &entry->place,
 				   "a site has at most two certificates: one ECDSA and one RSA");
-	return read_file_name(loader, entry->values, &names->of[names->count++]);
+	return gale_read_file_name(loader, entry->values, &names->of[names->count++]);
 }
 
 bool gale_parse_tls_client_ca(struct gale_loader *loader, struct gale_entry *entry, void *field)
@@ -108,9 +89,9 @@ bool gale_parse_tls_client_ca(struct gale_loader *loader, struct gale_entry *ent
 	tls->client_ca_id = 0;
 	if (gale_word_equals(entry->values, "off"))
 		return true;
-	if (!read_file_name(loader, entry->values, &tls->client_ca))
+	if (!gale_read_file_name(loader, entry->values, &tls->client_ca))
 		return false;
-	tls->client_ca_id = identify(0, tls->client_ca.path);
+	tls->client_ca_id = gale_identify(0, tls->client_ca.path);
 	loader->config->tls.verifies_clients = true;
 	return true;
 }
@@ -131,7 +112,7 @@ bool gale_parse_tls_tickets(struct gale_loader *loader, struct gale_entry *entry
 	if (tickets->off || is_switch(entry, "on"))
 		return true;
 	return gale_read_options(loader, entry, 0, options, ARRAY_SIZE(options)) &&
-	       (!secret->text || read_file_name(loader, secret, &tickets->secret)) &&
+	       (!secret->text || gale_read_file_name(loader, secret, &tickets->secret)) &&
 	       (!lifetime->text ||
 		gale_read_quantity(loader, lifetime, "lifetime=", GALE_TIME, 1000,
 				   LONGEST_TICKET_LIFETIME, &tickets->lifetime));
@@ -176,9 +157,9 @@ bool gale_parse_server_tls(struct gale_loader *loader, struct gale_entry *entry,
 		return true;
 	if (!gale_read_options(loader, entry, 0, options, ARRAY_SIZE(options)) ||
 	    (name->text && !read_server_name(loader, name, &line)) ||
-	    (ca->text && !read_file_name(loader, ca, &line.ca)))
+	    (ca->text && !gale_read_file_name(loader, ca, &line.ca)))
 		return false;
-	*id = line.id = identify(identify(0, line.name), line.ca.path);
+	*id = line.id = gale_identify(gale_identify(0, line.name), line.ca.path);
 	return add_server_tls(loader, &line);
 }
 
@@ -195,7 +176,7 @@ bool gale_server_tls_expect_host(struct gale_loader *loader, u64 id,
 	if (written->name)
 		return true;
 	line.ca = written->ca;
-	server->tls_id = line.id = identify(identify(0, line.name), line.ca.path);
+	server->tls_id = line.id = gale_identify(gale_identify(0, line.name), line.ca.path);
 	return add_server_tls(loader, &line);
 }
 

@@ -5,6 +5,7 @@
 #include <linux/string.h>
 
 #include "fw/config/chains.h"
+#include "fw/config/observing.h"
 #include "fw/config/pattern.h"
 #include "fw/config/values.h"
 
@@ -133,7 +134,8 @@ bool gale_parse_vhost(struct gale_loader *loader, struct gale_entry *entry, void
 
 	gale_site_inherit(draft.site, &loader->config->top, entry);
 	draft.site->vhost = gale_keep_word(loader, entry->values);
-	if (!draft.site->vhost || !gale_site_parse(loader, entry, &draft))
+	if (!draft.site->vhost || !gale_number_vhost(loader, draft.site) ||
+	    !gale_site_parse(loader, entry, &draft))
 		return false;
 	entry->named = !draft.has_server_name || draft.server_names.count;
 	if (!draft.has_server_name)

@@ -10,6 +10,7 @@
 #include "fw/control/procfs.h"
 #include "fw/guard/filter.h"
 #include "fw/guard/state.h"
+#include "fw/log/readers.h"
 #include "fw/net/budget.h"
 #include "fw/proxy/cache_fill.h"
 #include "fw/proxy/roster.h"
@@ -107,6 +108,7 @@ static void commit(struct gale_generation *generation, struct gale_plan **plans)
 	u32 index;
 
 	gale_channel_commit();
+	gale_log_commit();
 	for (index = 0; index < config->group_count; index++) {
 		generation->groups[index]->generation = generation;
 		plans[index] = gale_plan_commit(plans[index]);
@@ -144,6 +146,7 @@ static int apply(struct gale_config *config, struct gale_config_error *error)
 		return fail(error, -ENOMEM, "out of memory");
 	plans = gale_alloc(count * sizeof(*plans));
 	if (!plans || !prepare_groups(generation, plans) || !gale_guard_prepare(config) ||
+	    !gale_log_prepare(config) ||
 	    gale_cache_prepare(config, running() ? running()->config : NULL))
 		code = fail(error, -ENOMEM, "out of memory");
 	else if (!leaves_room(config))
@@ -160,8 +163,10 @@ static int apply(struct gale_config *config, struct gale_config_error *error)
 	}
 	gale_free(plans);
 	gale_names_keep(running() ? running()->config : NULL);
-	if (code)
+	if (code) {
+		gale_log_abort();
 		gale_generation_end(generation);
+	}
 	return code;
 }
 
@@ -238,6 +243,7 @@ static void stop_locked(void)
 		gale_cache_commit(NULL);
 		RCU_INIT_POINTER(gale_generation, NULL);
 		gale_channel_stop();
+		gale_log_commit();
 		gale_filter_configure(NULL);
 		synchronize_net();
 		retire_groups(generation, NULL);

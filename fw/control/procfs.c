@@ -10,8 +10,11 @@
 #include "fw/control/procfs.h"
 #include "fw/control/purge.h"
 #include "fw/control/replan.h"
+#include "fw/log/readers.h"
+#include "fw/log/tap.h"
 #include "fw/net/budget.h"
 #include "fw/proxy/client.h"
+#include "fw/proxy/metrics.h"
 #include "fw/upstream/health.h"
 #include "fw/upstream/link.h"
 #include "fw/upstream/waiters.h"
@@ -57,17 +60,10 @@ static noinline void show_responses(struct seq_file *file, struct gale_server *s
 	gale_latency_show(file, &sum);
 }
 
-static u32 established(const struct gale_server *server)
-{
-	return READ_ONCE(server->counts[GALE_ROLE_POOLED]) +
-	       READ_ONCE(server->counts[GALE_ROLE_DETACHED]) +
-	       READ_ONCE(server->counts[GALE_ROLE_STREAM]);
-}
-
 /* The lock holds up other loops, so the depths are only copied under it. */
 static int show_links(struct seq_file *file, struct gale_server *server)
 {
-	u32 most = established(server), count = 0, index;
+	u32 most = gale_server_connections(server), count = 0, index;
 	u32 *depths = kvmalloc_array(most, sizeof(*depths), GFP_KERNEL);
 	struct gale_link *link;
 
@@ -89,7 +85,7 @@ static const char *state_of(struct gale_server *server)
 {
 	if (!READ_ONCE(server->drained) || !server->retired)
 		return server->down ? "down" : "up";
-	return established(server) || server->counts[GALE_ROLE_CONNECTING] ||
+	return gale_server_connections(server) || server->counts[GALE_ROLE_CONNECTING] ||
 			       gale_waiters_first(server) ?
 		       "draining" :
 		       "drained";
@@ -174,6 +170,8 @@ int gale_procfs_init(void)
 	    proc_create("conns", 0400, root, &gale_conns_file) &&
 	    proc_create("drain", 0200, root, &gale_drain_file) &&
 	    proc_create("names", 0644, root, &gale_names_file) &&
+	    proc_create_single("metrics", 0444, root, gale_metrics_show) &&
+	    proc_create("log", 0600, root, &gale_log_ops) &&
 	    proc_create("purge", 0600, root, &gale_purge_ops) &&
 	    proc_create_single("error", 0400, root, show_error))
 		return 0;
@@ -183,5 +181,6 @@ int gale_procfs_init(void)
 
 void gale_procfs_exit(void)
 {
+	gale_taps_exit();
 	proc_remove(root);
 }

@@ -107,9 +107,14 @@ void gale_budget_close(struct gale_loop *loop)
 	per_cpu(gale_loops, loop->cpu) = NULL;
 }
 
+long gale_budget_limit_of(u64 bytes)
+{
+	return min_t(u64, bytes ?: totalram_pages() / 4 * PAGE_SIZE, LONG_MAX);
+}
+
 void gale_budget_set(u64 bytes, void (*relieve)(void))
 {
-	WRITE_ONCE(limit, min_t(u64, bytes ?: totalram_pages() / 4 * PAGE_SIZE, LONG_MAX));
+	WRITE_ONCE(limit, gale_budget_limit_of(bytes));
 	WRITE_ONCE(on_pressure, relieve);
 	gale_budget_charge(0);
 }

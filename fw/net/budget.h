@@ -59,6 +59,8 @@ bool gale_budget_awaits_relief(void);
 void gale_budget_publish(struct gale_loop *loop);
 void gale_budget_close(struct gale_loop *loop);
 long gale_budget_limit(void);
+/* What gale_budget_set() would make of these bytes. */
+long gale_budget_limit_of(u64 bytes);
 /* Without what the loops have yet to publish. */
 long gale_budget_used(void);
 void gale_budget_show(struct seq_file *file);

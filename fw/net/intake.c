@@ -218,6 +218,18 @@ const struct gale_parser *gale_intake_unfinished(const struct gale_intake *intak
 	return &loop->parser;
 }
 
+struct gale_text gale_intake_seen(const struct gale_intake *intake,
+				  const struct gale_reader *reader)
+{
+	const struct gale_gather *gather = intake->gather;
+
+	if (gather)
+		return (struct gale_text){ gather->bytes, gather->bytes + gather->length };
+	if (reader && reader->length)
+		return (struct gale_text){ reader->data, reader->data + reader->length };
+	return (struct gale_text){};
+}
+
 size_t gale_intake_size(const struct gale_intake *intake)
 {
 	return intake->gather ? intake->gather->size : 0;

@@ -4,6 +4,7 @@
 #define GALE_NET_INTAKE_H
 
 #include "fw/http/chunks.h"
+#include "fw/http/head_syntax.h"
 #include "fw/net/port.h"
 #include "fw/net/reader.h"
 
@@ -58,6 +59,9 @@ bool gale_intake_has_begun(const struct gale_intake *intake);
 /* The parser of a head that has begun, as the loop's. Its head's data may not be read. */
 const struct gale_parser *gale_intake_unfinished(const struct gale_intake *intake,
 						 struct gale_loop *loop);
+/* The start of a head that has failed or not ended. reader may be NULL. */
+struct gale_text gale_intake_seen(const struct gale_intake *intake,
+				  const struct gale_reader *reader);
 size_t gale_intake_size(const struct gale_intake *intake);
 void gale_intake_free(struct gale_intake *intake, struct gale_loop *loop);
 

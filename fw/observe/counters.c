@@ -20,7 +20,19 @@ long gale_counter_read(enum gale_counter counter)
 	return sum;
 }
 
-static long failures_read(enum gale_reason reason)
+const char *gale_counter_label(enum gale_counter counter)
+{
+	return labels[counter];
+}
+
+bool gale_counter_is_level(enum gale_counter counter)
+{
+	return strstr(labels[counter], " active") || strstr(labels[counter], " pending") ||
+	       counter == GALE_COUNT_FILTER || counter == GALE_COUNT_CACHE_OBJECTS ||
+	       counter == GALE_COUNT_CACHE_BYTES;
+}
+
+long gale_failures_read(enum gale_reason reason)
 {
 	long sum = 0;
 	int cpu;
@@ -56,6 +68,6 @@ void gale_counters_show(struct seq_file *file)
 		gale_show(file, labels[index], "%ld", gale_counter_read(index));
 	for (index = GALE_OK + 1; index < GALE_REASON_COUNT; index++) {
 		snprintf(label, sizeof(label), "Failures %s", gale_reasons[index].name);
-		gale_show(file, label, "%ld", failures_read(index));
+		gale_show(file, label, "%ld", gale_failures_read(index));
 	}
 }

@@ -47,6 +47,9 @@
 	X(CACHE_FILLS, "Cache fills active") \
 	X(HTTP2_ACTIVE, "HTTP/2 connections active") \
 	X(HTTP2_STREAMS, "HTTP/2 streams opened") \
+	X(LOG_LINES, "Access log lines queued") \
+	X(LOG_LOST, "Access log lines lost") \
+	X(LOG_FOLLOWERS, "Log followers active") \
 	X(RING_MESSAGES, "Ring messages") \
 	X(RING_FULL, "Ring full") \
 	X(INTERRUPTS, "Cross-CPU interrupts") \
@@ -90,6 +93,10 @@ static inline void gale_count_failure(enum gale_reason reason)
 struct seq_file;
 
 long gale_counter_read(enum gale_counter counter);
+long gale_failures_read(enum gale_reason reason);
+const char *gale_counter_label(enum gale_counter counter);
+/* Whether it can fall again. */
+bool gale_counter_is_level(enum gale_counter counter);
 void gale_counters_show(struct seq_file *file);
 /* One "Label<tabs>: value" line. */
 __printf(3, 4) void gale_show(struct seq_file *file, const char *label, const char *format, ...);

@@ -200,6 +200,22 @@ static char *write_head(const struct gale_exchange *exchange, struct gale_head *
 	return put_literal(at, "\r\n");
 }
 
+bool gale_answer_begin(struct gale_exchange *exchange, const char *type, u32 length)
+{
+	struct gale_field fields[HEAD_FIELDS];
+	char text[HEAD_ROOM];
+	struct gale_head head = { .data = (const u8 *)text, .fields = fields, .status = 200 };
+	struct gale_message message = { .events = GALE_EVENT_HEAD,
+					.heads = &(struct gale_parcel){ .head = &head } };
+
+	exchange->answer_type = type;
+	exchange->adds_via = false;
+	write_head(exchange, &head, text, length);
+	if (!head.framing)
+		message.events |= GALE_EVENT_END;
+	return gale_exchange_respond(exchange, &message);
+}
+
 void gale_answer_send(struct gale_exchange *exchange)
 {
 	struct gale_store *store = &gale_exchange_loop(exchange)->store;

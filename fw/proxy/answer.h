@@ -13,6 +13,8 @@ bool gale_answer_prepare(struct gale_exchange *exchange, const struct gale_reply
 			 const struct gale_request *request);
 /* Adds Retry-After, in whole seconds, if there is memory for it. */
 void gale_answer_retry_after(struct gale_exchange *exchange, u64 nanoseconds);
+/* Sends only the head of a 200, whose body is the caller's to send. Fails for want of memory. */
+bool gale_answer_begin(struct gale_exchange *exchange, const char *type, u32 length);
 /* Sends that reply, or the one for the exchange's failure. */
 void gale_answer_send(struct gale_exchange *exchange);
 

@@ -145,6 +145,8 @@ static void receive(struct gale_consumer *consumer, struct gale_message *message
 	const struct gale_head *head = gale_message_final_head(message);
 	bool has_leader = fill->leader && !fill->leader->done;
 
+	if (has_leader)
+		gale_story_note_attempt(&fill->leader->story, exchange, message);
 	if (head && has_leader)
 		gale_sticky_pass_on(fill->leader, exchange);
 	/* The cookie is the leader's to set. */
@@ -344,6 +346,8 @@ static void run(struct gale_task *task)
 	struct gale_exchange *exchange = fill->fetch.exchange;
 	struct gale_news *own = &fill->own;
 
+	if (fill->leader)
+		gale_story_note_attempt(&fill->leader->story, exchange, NULL);
 	if (!own->is_over && !exchange->done)
 		gale_forward_advance(exchange);
 	if (!own->is_over && own->object)

@@ -6,13 +6,15 @@
 #include "fw/proxy/edits.h"
 
 #define LINE(text) "Cache-Status: gale; " text "\r\n"
-#define LABEL(constant, text) { LINE(text), sizeof(LINE(text)) - 1 },
+#define LABEL(constant, word, text) { LINE(text), sizeof(LINE(text)) - 1 },
+#define WORD(constant, word, text) word,
 #define LONGEST_AGE sizeof("Age: 2147483648\r\n")
 
 static const struct label {
 	char text[63];
 	u8 length;
 } labels[] = { GALE_CACHE_VERDICTS(LABEL) };
+static const char *const words[] = { GALE_CACHE_VERDICTS(WORD) };
 
 static u8 *write_age(u8 *at, u32 seconds)
 {
@@ -36,6 +38,9 @@ bool gale_cache_label(struct gale_exchange *exchange, enum gale_cache_verdict ve
 	u8 *at = gale_lines_reserve(&gale_exchange_loop(exchange)->store, &exchange->added,
 				    LONGEST_AGE + sizeof(*labels));
 
+	trace_gale_cache(exchange, words[verdict]);
+	if (exchange->story.entry)
+		exchange->story.entry->verdict = verdict;
 	if (unlikely(!at))
 		return false;
 	if (age >= 0 && !(rules->replaced_lengths && gale_edits_replace(rules, "Age")))

@@ -310,15 +310,6 @@ void gale_cache_advance(struct gale_exchange *exchange)
 		gale_forward_advance(exchange);
 }
 
-void gale_cache_taken(struct gale_exchange *exchange, u32 backlog)
-{
-	if (exchange->cache.state != GALE_CACHE_SENDING || exchange->owed <= backlog)
-		return;
-	exchange->owed = backlog;
-	if (exchange->front)
-		exchange->front->wake(exchange->front);
-}
-
 void gale_cache_close(struct gale_exchange *exchange)
 {
 	struct gale_cache_use *use = &exchange->cache;

@@ -9,7 +9,6 @@
 enum gale_reason gale_cache_open(struct gale_exchange *exchange, const struct gale_parcel *parcel,
 				 const struct gale_request *request,
 				 const struct gale_route *route);
-void gale_cache_taken(struct gale_exchange *exchange, u32 backlog);
 /* These are for an exchange whose state is not UNUSED. */
 void gale_cache_advance(struct gale_exchange *exchange);
 void gale_cache_close(struct gale_exchange *exchange);

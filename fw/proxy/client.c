@@ -59,9 +59,15 @@ void gale_client_drop(struct gale_client *client)
 	gale_conn_close(&client->conn, reset);
 }
 
-static void drop_for(struct gale_client *client, enum gale_reason reason)
+void gale_client_blame(struct gale_client *client, enum gale_reason reason)
 {
 	gale_report(reason, "client", &client->peer);
+	client->failure = reason;
+}
+
+static void drop_for(struct gale_client *client, enum gale_reason reason)
+{
+	gale_client_blame(client, reason);
 	gale_client_drop(client);
 }
 
@@ -78,20 +84,40 @@ static void close_unfinished(struct gale_client *client)
 	gale_conn_flush(&client->conn);
 }
 
+/* If the lack of memory came after the head was read, the reader is behind it. */
+static void open_refused(struct gale_client *client, enum gale_reason reason,
+			 const struct gale_reader *reader)
+{
+	struct gale_glimpse glimpse = gale_glimpse_of(
+		gale_intake_seen(&client->intake, reason == GALE_NO_MEMORY ? NULL : reader));
+
+	client->exchange = gale_exchange_open(client, gale_generation_now(), NULL);
+	if (client->exchange)
+		gale_story_begin_refused(&client->exchange->story, client, &glimpse);
+	else
+		gale_story_of_refusal(client, &glimpse, reason, GALE_FAREWELL_STATUS);
+}
+
 /* For a fault in what the client sends or fails to send, after which the connection must end. */
-static void fail_for(struct gale_client *client, enum gale_reason reason)
+static noinline void fail_at(struct gale_client *client, enum gale_reason reason,
+			     const struct gale_reader *reader)
 {
 	gale_report(reason, "client", &client->peer);
 	client->last = true;
 	client->phase = GALE_CLIENT_WAITING;
-	client->exchange =
-		client->exchange ?: gale_exchange_open(client, gale_generation_now(), NULL);
+	if (!client->exchange)
+		open_refused(client, reason, reader);
 	if (!client->exchange) {
 		close_unfinished(client);
 		return;
 	}
 	gale_exchange_fail(client->exchange, reason);
 	gale_conn_flush(&client->conn);
+}
+
+static void fail_for(struct gale_client *client, enum gale_reason reason)
+{
+	fail_at(client, reason, NULL);
 }
 
 /* Returns false if the client is gone. */
@@ -273,7 +299,7 @@ static void settle(struct gale_client *client)
 
 	if (is_lost(client)) {
 		if (client->exchange || conn->broken != GALE_CLIENT_RESET)
-			gale_report(conn->broken, "client", &client->peer);
+			gale_client_blame(client, conn->broken);
 		client->cut = conn->broken != GALE_CLIENT_RESET;
 		gale_client_drop(client);
 		return;
@@ -322,7 +348,7 @@ static void read_input(struct gale_client *client, struct gale_reader *reader)
 	if (unlikely(client->phase == GALE_CLIENT_BODY) && !reason)
 		reason = gale_http1_read_body(client, reader);
 	if (unlikely(reason))
-		fail_for(client, reason);
+		fail_at(client, reason, reader);
 	if (unlikely(client->phase == GALE_CLIENT_CLOSING) && reader->available) {
 		gale_reader_skip(reader, min_t(u32, reader->available, SZ_256K));
 		client->since = gale_client_loop(client)->now;

@@ -28,6 +28,7 @@ struct gale_client {
 	u64 since; /* from when the client has owed its next bytes; 0 while Gale takes none */
 	u64 held_back_since; /* for want of memory; or 0 */
 	u8 phase;
+	u8 failure; /* why it is being dropped */
 	bool is_new, admitted;
 	bool counted; /* for concurrent_tcp_connections */
 	bool expelled; /* it was refused or is blocked, so its close is not waited for */
@@ -53,6 +54,8 @@ void gale_clients_exit(void);
 /* In a worker. */
 void gale_client_adopt(struct socket *socket);
 
+/* Reports why the connection must end, which is then also why its requests do. */
+void gale_client_blame(struct gale_client *client, enum gale_reason reason);
 /* Closes at once. Unless the client has all that it was due, that is a reset. */
 void gale_client_drop(struct gale_client *client);
 void gale_client_enter(struct gale_client *client, enum gale_client_phase phase);

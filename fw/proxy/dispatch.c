@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/random.h>
-
 #include "fw/proxy/answer.h"
 #include "fw/proxy/cache_stage.h"
 #include "fw/proxy/dispatch.h"
@@ -8,6 +6,7 @@
 #include "fw/proxy/forward.h"
 #include "fw/proxy/forwarded.h"
 #include "fw/proxy/guard.h"
+#include "fw/proxy/scrape.h"
 #include "fw/proxy/secure.h"
 #include "fw/proxy/sticky.h"
 
@@ -22,11 +21,8 @@ static void describe(struct gale_request *request, struct gale_exchange *exchang
 	request->mark = client->mark;
 	request->https = gale_forwarded_https(client, config, head);
 	gale_forwarded_client(client, config, head, &request->client);
-	if (config->uses_request_id) {
-		u64 id[] = { get_random_u64(), get_random_u64() };
-
-		memcpy(request->id, id, sizeof(request->id));
-	}
+	if (config->uses_request_id)
+		gale_story_identify(&exchange->story, request->id);
 }
 
 static enum gale_reason run_stages(struct gale_exchange *exchange, const struct gale_parcel *parcel,
@@ -39,6 +35,7 @@ static enum gale_reason run_stages(struct gale_exchange *exchange, const struct 
 	describe(&request, exchange, parcel->head);
 	reason = gale_route(exchange->generation->config, &request, scratch, &route);
 	exchange->site = route.site;
+	trace_gale_route(exchange, route.site->vhost);
 	if (route.site->response_rules.count && !gale_edits_prepare_response(exchange, &request))
 		return GALE_NO_MEMORY;
 	if (unlikely(exchange->generation->config->tls.verifies_clients) && !reason) {
@@ -51,6 +48,8 @@ static enum gale_reason run_stages(struct gale_exchange *exchange, const struct 
 		reason = gale_sticky_request(exchange, &request);
 	if (reason || exchange->done)
 		return reason;
+	if (route.reply && route.reply->is_metrics)
+		return gale_scrape_open(exchange);
 	if (route.reply)
 		return gale_answer_prepare(exchange, route.reply, &request) ? GALE_OK :
 									      GALE_NO_MEMORY;

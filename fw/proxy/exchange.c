@@ -10,6 +10,7 @@
 #include "fw/proxy/forward.h"
 #include "fw/proxy/guard.h"
 #include "fw/proxy/http1.h"
+#include "fw/proxy/scrape.h"
 #include "fw/proxy/secure.h"
 
 static_assert(sizeof(struct gale_exchange) <= GALE_CELL_SIZE);
@@ -20,10 +21,16 @@ static void forget_request(struct gale_exchange *exchange)
 	gale_chain_clear(&gale_exchange_loop(exchange)->store, &exchange->request);
 }
 
+static void cancel(struct gale_exchange *exchange, enum gale_reason reason)
+{
+	gale_story_note_attempt(&exchange->story, exchange, NULL);
+	gale_attempt_cancel(exchange->consumer.attempt, reason);
+}
+
 void gale_exchange_fail(struct gale_exchange *exchange, enum gale_reason reason)
 {
 	if (exchange->consumer.attempt)
-		gale_attempt_cancel(exchange->consumer.attempt, reason);
+		cancel(exchange, reason);
 	exchange->done = true;
 	exchange->failure = reason;
 }
@@ -55,11 +62,14 @@ static bool pass_head(struct gale_exchange *exchange, const struct gale_parcel *
 	gale_edits_mark(&exchange->site->response_rules, parcel->head);
 	if (!send_head(exchange, parcel))
 		return false;
+	trace_gale_response(exchange, status);
 	exchange->owed += parcel->head->length;
 	if (unlikely(status < 200) && status != 101) {
 		exchange->expecting &= status != 100;
 		return true;
 	}
+	gale_story_note_head(&exchange->story, gale_exchange_loop(exchange), status);
+	exchange->story.sent = parcel->body_length;
 	exchange->responding = true;
 	exchange->expecting = false;
 	forget_request(exchange);
@@ -85,6 +95,7 @@ bool gale_exchange_respond(struct gale_exchange *exchange, struct gale_message *
 	if (unlikely(message->trailer))
 		gale_edits_mark(&exchange->site->response_rules, message->trailer->head);
 	exchange->owed += message->data.bytes;
+	exchange->story.sent += message->data.bytes;
 	if (message->events & (GALE_EVENT_DATA | GALE_EVENT_END) && !send_body(exchange, message))
 		return false;
 	exchange->response_ended |= !!(message->events & GALE_EVENT_END);
@@ -115,12 +126,16 @@ struct gale_exchange *gale_exchange_open(struct gale_client *client,
 	exchange->consumer = (struct gale_consumer){};
 	exchange->choice = (struct gale_choice){ .loop = loop };
 	exchange->request = (struct gale_chain){};
+	exchange->scrape = NULL;
+	exchange->story = (struct gale_story){};
 	percpu_ref_get(&generation->users);
 	gale_count(GALE_COUNT_EXCHANGES);
 	if (likely(parcel)) {
 		exchange->wants_head = parcel->head->method == GALE_METHOD_HEAD;
 		exchange->expecting =
 			parcel->head->flags & GALE_HEAD_EXPECT && parcel->head->framing;
+		trace_gale_request(exchange, &client->peer, parcel->head);
+		gale_story_begin(&exchange->story, client, generation->config, parcel->head);
 		gale_dispatch(exchange, parcel);
 	}
 	return exchange;
@@ -132,7 +147,10 @@ void gale_exchange_close(struct gale_exchange *exchange)
 	struct gale_store *store = &gale_exchange_loop(exchange)->store;
 
 	if (unlikely(exchange->consumer.attempt))
-		gale_attempt_cancel(exchange->consumer.attempt, GALE_OK);
+		cancel(exchange, GALE_OK);
+	gale_story_end(exchange);
+	if (unlikely(exchange->scrape))
+		gale_scrape_close(exchange);
 	if (exchange->cache.state)
 		gale_cache_close(exchange);
 	if (unlikely(exchange->consumer.kept)) {
@@ -191,6 +209,8 @@ bool gale_exchange_write(struct gale_exchange *exchange, struct gale_chain *data
 	struct gale_pen pen;
 	bool written;
 
+	if (exchange->story.entry)
+		exchange->story.entry->received += data->bytes;
 	if (unlikely(exchange->done ||
 		     (exchange->watch && !gale_guard_body(exchange, data->bytes)))) {
 		gale_chain_clear(store, data);
@@ -219,12 +239,23 @@ bool gale_exchange_write(struct gale_exchange *exchange, struct gale_chain *data
 	return written;
 }
 
+/* A body that Gale has itself goes on when the front end next advances the exchange. */
+static void credit_own_body(struct gale_exchange *exchange, u32 backlog)
+{
+	if ((exchange->cache.state != GALE_CACHE_SENDING && !exchange->scrape) ||
+	    exchange->owed <= backlog)
+		return;
+	exchange->owed = backlog;
+	if (exchange->front)
+		exchange->front->wake(exchange->front);
+}
+
 void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog)
 {
 	struct gale_message message = { .events = GALE_EVENT_CREDIT };
 
 	if (!exchange->consumer.attempt) {
-		gale_cache_taken(exchange, backlog);
+		credit_own_body(exchange, backlog);
 		return;
 	}
 	if (exchange->owed <= backlog)
@@ -236,8 +267,10 @@ void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog)
 
 void gale_exchange_advance(struct gale_exchange *exchange)
 {
-	if (likely(!exchange->done && !exchange->cache.state))
+	if (likely(!exchange->done && !exchange->cache.state && !exchange->scrape))
 		gale_forward_advance(exchange);
+	else if (!exchange->done && exchange->scrape)
+		gale_scrape_advance(exchange);
 	else if (!exchange->done)
 		gale_cache_advance(exchange);
 	if (unlikely(exchange->done && !exchange->responding))

@@ -9,6 +9,7 @@
 #include "fw/guard/cookie.h"
 #include "fw/proxy/cache_use.h"
 #include "fw/proxy/client.h"
+#include "fw/proxy/story.h"
 #include "fw/upstream/attempt.h"
 
 /* Header lines, each with its CRLF. */
@@ -83,11 +84,14 @@ struct gale_exchange {
 	struct gale_watched watched;
 
 	struct gale_cache_use cache;
+	struct gale_scrape *scrape; /* or NULL */
+	struct gale_story story;
 };
 
 /*
  * These may run under the client socket's lock. parcel is NULL for a request that is refused
- * before it has a head; its fields' ids may be changed. Returns NULL without memory.
+ * before it has a head; its story is then the caller's to begin. Its fields' ids may be changed.
+ * Returns NULL without memory.
  */
 struct gale_exchange *gale_exchange_open(struct gale_client *client,
 					 struct gale_generation *generation,

@@ -8,6 +8,7 @@ void gale_forward_receive(struct gale_consumer *consumer, struct gale_message *m
 {
 	struct gale_exchange *exchange = container_of(consumer, struct gale_exchange, consumer);
 
+	gale_story_note_attempt(&exchange->story, exchange, message);
 	if (unlikely(!gale_exchange_respond(exchange, message))) {
 		gale_exchange_give_up(exchange, GALE_NO_MEMORY);
 		return;
@@ -24,6 +25,7 @@ void gale_forward_receive(struct gale_consumer *consumer, struct gale_message *m
 	exchange->failure = message->reason;
 	exchange->done = exchange->responding;
 	if (unlikely(message->reason)) {
+		trace_gale_attempt_failed(exchange, gale_reasons[message->reason].name);
 		exchange->outcome = consumer->attempt->outcome;
 		if (message->reason != GALE_REQUEUED)
 			exchange->choice.avoid = consumer->attempt->server;
@@ -218,6 +220,7 @@ static void start_attempt(struct gale_exchange *exchange)
 		gale_exchange_give_up(exchange, GALE_NO_MEMORY);
 		return;
 	}
+	trace_gale_attempt(exchange, group->name);
 	exchange->queue = &config->groups[index].queue;
 	attempt->flags = exchange->flags;
 	/* A body that is still coming may outgrow what is kept of it. */
@@ -327,7 +330,8 @@ void gale_forward_adopt(struct gale_exchange *exchange, struct gale_exchange *fr
 	exchange->owed = from->owed;
 	exchange->request_ended = true;
 	exchange->whole = false;
-	exchange->unreturned = exchange->retries = 0;
+	exchange->unreturned = 0;
+	exchange->retries = from->retries;
 	from->consumer.attempt = NULL;
 	from->done = true;
 }

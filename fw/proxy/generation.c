@@ -6,6 +6,32 @@ struct gale_generation __rcu *gale_generation __read_mostly;
 static atomic_t alive;
 static u32 last_serial;
 
+static bool use_tallies(struct gale_generation *generation)
+{
+	const struct gale_config *config = generation->config;
+
+	generation->tallies = gale_alloc((config->vhost_count + 1) * sizeof(*generation->tallies));
+	for (u32 number = 0; generation->tallies && number <= config->vhost_count; number++) {
+		generation->tallies[number] =
+			gale_tally_use(number ? config->vhosts[number - 1] : "");
+		if (!generation->tallies[number])
+			return false;
+		cond_resched();
+	}
+	return generation->tallies;
+}
+
+static void leave_tallies(struct gale_generation *generation)
+{
+	struct gale_tally **tallies = generation->tallies;
+
+	for (u32 i = 0; tallies && i <= generation->config->vhost_count && tallies[i]; i++) {
+		gale_tally_leave(tallies[i]);
+		cond_resched();
+	}
+	gale_free(tallies);
+}
+
 static void destroy(struct work_struct *work)
 {
 	struct gale_generation *generation = container_of(work, struct gale_generation, undertaker);
@@ -16,6 +42,7 @@ static void destroy(struct work_struct *work)
 		gale_group_leave(generation->groups[index]);
 		cond_resched();
 	}
+	leave_tallies(generation);
 	percpu_ref_exit(&generation->users);
 	gale_budget_charge(-gale_config_size(config));
 	gale_config_free(config);
@@ -49,7 +76,10 @@ struct gale_generation *gale_generation_new(struct gale_config *config)
 	INIT_WORK(&generation->undertaker, destroy);
 	gale_budget_charge(gale_config_size(config));
 	atomic_inc(&alive);
-	return generation;
+	if (use_tallies(generation))
+		return generation;
+	gale_generation_end(generation);
+	return NULL;
 }
 
 void gale_generation_end(struct gale_generation *generation)

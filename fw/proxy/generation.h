@@ -7,11 +7,13 @@
 #include <linux/workqueue.h>
 
 #include "fw/http/list_response.h"
+#include "fw/proxy/tally.h"
 #include "fw/upstream/group.h"
 
 struct gale_generation {
 	struct percpu_ref users;
 	struct gale_config *config;
+	struct gale_tally **tallies; /* by vhost_number */
 	u32 serial;
 	struct gale_via via;
 	struct gale_encoded_via encoded_via;

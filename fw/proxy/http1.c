@@ -177,6 +177,8 @@ bool gale_http1_send_body(struct gale_client *client, struct gale_message *messa
 
 void gale_http1_refuse(struct gale_client *client)
 {
+	if (client->exchange)
+		client->exchange->story.status = GALE_FAREWELL_STATUS;
 	client->conn.farewell = "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n"
 				"Connection: close\r\n\r\n";
 }

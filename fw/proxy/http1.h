@@ -5,6 +5,8 @@
 
 #include "fw/proxy/client.h"
 
+#define GALE_FAREWELL_STATUS 503 /* of gale_http1_refuse() */
+
 /* Both return why the request fails, if it does. */
 enum gale_reason gale_http1_read_head(struct gale_client *client, struct gale_reader *reader,
 				      struct gale_generation *generation);

@@ -138,7 +138,7 @@ static void close_session(struct gale_http2 *session)
 	struct gale_client *client = session->client;
 
 	if (session->fault) {
-		gale_report(session->fault, "client", &client->peer);
+		gale_client_blame(client, session->fault);
 		send_goaway(session, session->last_taken, session->fault);
 	}
 	gale_http2_release(client);
@@ -250,7 +250,7 @@ static noinline void drop(struct gale_http2 *session, enum gale_reason reason)
 
 	if (!list_empty(&session->streams) ||
 	    (reason != GALE_CLIENT_RESET && reason != GALE_STOPPED))
-		gale_report(reason, "client", &client->peer);
+		gale_client_blame(client, reason);
 	gale_client_drop(client);
 }
 

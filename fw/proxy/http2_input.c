@@ -173,9 +173,9 @@ static void take_head(struct gale_http2 *session, u32 id, const struct gale_list
 	session->last_taken = id;
 	session->client->began = session->loop->now;
 	if (unlikely(session->block_fault))
-		gale_http2_refuse(session, id, session->block_fault);
+		gale_http2_turn_away(session, id, NULL, session->block_fault);
 	else if (unlikely(session->open >= session->max_streams))
-		gale_http2_refuse(session, id, GALE_HTTP2_REFUSED);
+		gale_http2_turn_away(session, id, list, GALE_HTTP2_REFUSED);
 	else
 		gale_stream_open(session, id, list, session->block_flags & GALE_FLAG_END_STREAM);
 }

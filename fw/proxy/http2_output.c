@@ -191,7 +191,8 @@ static noinline u32 status_of_handshake(struct gale_stream *stream, u32 status)
 	if (status / 100 != 2)
 		return status;
 	gale_report(GALE_HTTP2_NO_SWITCH, "client", &stream->session->client->peer);
-	return gale_reasons[GALE_HTTP2_NO_SWITCH].status;
+	stream->exchange->story.reason = GALE_HTTP2_NO_SWITCH;
+	return stream->exchange->story.status = gale_reasons[GALE_HTTP2_NO_SWITCH].status;
 }
 
 static u8 *encode_head(u8 *to, struct gale_stream *stream, const struct gale_head *head, bool final)

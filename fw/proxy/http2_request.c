@@ -113,13 +113,20 @@ static enum gale_reason open_exchange(struct gale_stream *stream, const struct g
 }
 
 /* A malformed request resets its stream. One that Gale only declines gets a response. */
-static noinline void decline(struct gale_stream *stream, enum gale_reason reason, bool wants_head)
+static noinline void decline(struct gale_stream *stream, enum gale_reason reason,
+			     const struct gale_list_request *request)
 {
+	struct gale_client *client = stream->session->client;
+	struct gale_glimpse glimpse = gale_http2_glimpse(request);
+
 	if (gale_reasons[reason].status == 400 || open_exchange(stream, NULL)) {
+		gale_story_of_refusal(client, &glimpse, reason, 0);
+		stream->is_told = true;
 		gale_stream_fail(stream, reason);
 		return;
 	}
-	stream->exchange->wants_head = wants_head;
+	gale_story_begin_refused(&stream->exchange->story, client, &glimpse);
+	stream->exchange->wants_head = gale_text_is(request->method, "head");
 	gale_exchange_give_up(stream->exchange, reason);
 }
 
@@ -151,7 +158,6 @@ static void begin(struct gale_stream *stream, const struct gale_list_request *re
 	struct gale_store *store = &loop->store;
 	struct gale_parcel parcel = { .head = &loop->parser.head };
 	bool ended = stream->request_ended && !stream->received && !stream->trailer.length;
-	bool wants_head = gale_text_is(request->method, "head");
 	enum gale_reason reason = GALE_NO_MEMORY;
 	struct gale_lines buffer = {};
 	u8 nonce[16] gale_uninitialized, *text;
@@ -174,7 +180,7 @@ static void begin(struct gale_stream *stream, const struct gale_list_request *re
 		gale_lines_free(store, &buffer);
 	}
 	if (unlikely(reason))
-		decline(stream, reason, wants_head);
+		decline(stream, reason, request);
 }
 
 static bool has_slot(struct gale_http2 *session)
@@ -196,7 +202,7 @@ void gale_stream_open(struct gale_http2 *session, u32 id, const struct gale_list
 	enum gale_reason reason;
 
 	if (unlikely(!stream)) {
-		gale_http2_refuse(session, id, GALE_NO_MEMORY);
+		gale_http2_turn_away(session, id, list, GALE_NO_MEMORY);
 		return;
 	}
 	reason = gale_list_read_request(&request, list);
@@ -211,7 +217,7 @@ void gale_stream_open(struct gale_http2 *session, u32 id, const struct gale_list
 	}
 	reason = reason ?: keep_list(stream, &stream->parked, list);
 	if (reason)
-		decline(stream, reason, false);
+		decline(stream, reason, &request);
 }
 
 /* With half of its slots lost to cancelled requests, a client is better off on a new connection. */
@@ -247,7 +253,8 @@ void gale_stream_unpark(struct gale_stream *stream, const struct gale_config *co
 		gale_list_read_request(&request, &list);
 		begin(stream, &request, list.length);
 	} else if (gale_stream_has_passed(stream, stream->since + GALE_LONGEST_HOLD_BACK)) {
-		decline(stream, GALE_MEMORY_LIMIT, false);
+		gale_list_read_request(&request, &list);
+		decline(stream, GALE_MEMORY_LIMIT, &request);
 	} else {
 		session->polls = session->held_back = true;
 		return;

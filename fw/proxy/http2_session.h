@@ -27,6 +27,7 @@ struct gale_stream {
 	u32 pinned; /* bytes, as the session has counted them */
 	u8 priority;
 	bool reset; /* by either side: nothing more passes */
+	bool is_told; /* it has failed, and its story has ended */
 	u64 since; /* when the client last added to its request, or reset it */
 
 	/* The request. */
@@ -146,6 +147,14 @@ void gale_http2_refuse(struct gale_http2 *session, u32 id, enum gale_reason reas
 void gale_stream_time_out(struct gale_stream *stream, enum gale_reason reason);
 void gale_stream_advance(struct gale_stream *stream);
 void gale_stream_free(struct gale_stream *stream);
+
+/* http2_story.c */
+struct gale_glimpse gale_http2_glimpse(const struct gale_list_request *request);
+/* Only the first failure of a stream counts. */
+void gale_stream_tell_failure(struct gale_stream *stream, enum gale_reason reason);
+/* Refuses and logs a new request. list may be NULL. */
+void gale_http2_turn_away(struct gale_http2 *session, u32 id, const struct gale_list *list,
+			  enum gale_reason reason);
 
 /* http2_output.c. A frame that finds no memory is a fault of the session. */
 void gale_http2_send(struct gale_http2 *session, u8 type, u8 flags, u32 id, const void *payload,

@@ -55,6 +55,8 @@ void gale_stream_free(struct gale_stream *stream)
 {
 	struct gale_http2 *session = stream->session;
 
+	if (unlikely(!stream->exchange))
+		gale_stream_tell_failure(stream, session->client->failure);
 	empty(stream);
 	if (likely(stream->exchange)) {
 		gale_exchange_close(stream->exchange);
@@ -79,8 +81,10 @@ static void cut_off(struct gale_stream *stream)
 
 void gale_stream_abandon(struct gale_stream *stream)
 {
-	if (!stream->response_ended)
+	if (!stream->response_ended) {
 		gale_count_failure(GALE_HTTP2_CANCELLED);
+		gale_stream_tell_failure(stream, GALE_HTTP2_CANCELLED);
+	}
 	cut_off(stream);
 }
 
@@ -102,6 +106,7 @@ void gale_http2_refuse(struct gale_http2 *session, u32 id, enum gale_reason reas
 
 void gale_stream_fail(struct gale_stream *stream, enum gale_reason reason)
 {
+	gale_stream_tell_failure(stream, reason);
 	if (hash_hashed(&stream->by_id))
 		gale_http2_refuse(stream->session, stream->id, reason);
 	cut_off(stream);

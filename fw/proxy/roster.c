@@ -216,7 +216,7 @@ static void shed(struct gale_client *client)
 	gale_client_loop(client)->effort++;
 	if (client->phase == GALE_CLIENT_WAITING || client->exchange || client->intake.gather ||
 	    client->conn.unread || gale_conn_is_sending(&client->conn))
-		gale_report(GALE_MEMORY_LIMIT, "client", &client->peer);
+		gale_client_blame(client, GALE_MEMORY_LIMIT);
 	else
 		gale_count(GALE_COUNT_IDLE_SHED);
 	gale_client_drop(client);

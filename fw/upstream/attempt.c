@@ -36,6 +36,7 @@ struct gale_attempt *gale_attempt_new(struct gale_loop *loop, struct gale_consum
 	attempt->outcome = 0;
 	attempt->unreturned = 0;
 	attempt->link = NULL;
+	attempt->destination.port = 0;
 	consumer->attempt = attempt;
 	return attempt;
 }
@@ -168,6 +169,14 @@ static bool handle_if_waiting(struct gale_attempt *attempt, struct gale_message 
 bool gale_attempt_is_waiting(struct gale_attempt *attempt)
 {
 	return handle_if_waiting(attempt, &(struct gale_message){});
+}
+
+bool gale_attempt_destination(const struct gale_attempt *attempt, struct gale_endpoint *server)
+{
+	if (!smp_load_acquire(&attempt->destination.port))
+		return false;
+	*server = attempt->destination;
+	return true;
 }
 
 void gale_attempt_send(struct gale_attempt *attempt, struct gale_message *message)

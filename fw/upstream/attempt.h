@@ -9,6 +9,7 @@
 
 #include "fw/net/intake.h"
 #include "fw/net/port.h"
+#include "lib/address.h"
 
 struct gale_attempt;
 struct gale_group;
@@ -76,6 +77,7 @@ struct gale_attempt {
 	struct gale_attempt *next;
 	u64 starts_at, ends_at; /* among the bytes written to the connection */
 	u64 queued_us;
+	struct gale_endpoint destination; /* set once, its port last; then any loop may read both */
 	struct gale_port up;
 };
 
@@ -92,6 +94,8 @@ void gale_attempt_follow(struct gale_attempt *attempt, struct gale_attempt *kept
 /* More of the request, its end, or credit for the response. */
 void gale_attempt_send(struct gale_attempt *attempt, struct gale_message *message);
 bool gale_attempt_is_waiting(struct gale_attempt *attempt);
+/* Fails until a connection has taken it. Unlike its server, this lasts as long as the attempt. */
+bool gale_attempt_destination(const struct gale_attempt *attempt, struct gale_endpoint *server);
 /* The consumer hears no more of it. */
 void gale_attempt_cancel(struct gale_attempt *attempt, enum gale_reason reason);
 /* Gives up a kept connection. */

@@ -69,6 +69,8 @@ void gale_link_enqueue(struct gale_link *link, struct gale_attempt *attempt)
 	attempt->server = server;
 	attempt->next = NULL;
 	attempt->queued_us = loop->now_us;
+	attempt->destination.address = server->config.at.address;
+	smp_store_release(&attempt->destination.port, server->config.at.port);
 	attempt->starts_at = link->conn.written + link->conn.out.bytes;
 	if (link->first) {
 		link->last->next = attempt;

@@ -3,6 +3,7 @@
 #ifndef GALE_UPSTREAM_POOL_H
 #define GALE_UPSTREAM_POOL_H
 
+#include "fw/observe/histogram.h"
 #include "fw/observe/latency.h"
 #include "fw/upstream/server.h"
 
@@ -31,6 +32,7 @@ struct gale_pool {
 
 	u64 responses[5];
 	struct gale_latency latency;
+	struct gale_histogram times;
 };
 
 static inline struct gale_pool *gale_pool_of(struct gale_server *server, struct gale_loop *loop)

@@ -26,6 +26,7 @@ static void record(struct gale_link *link, const struct gale_attempt *attempt, u
 	if (status < 200)
 		return;
 	gale_latency_record(&link->pool->latency, loop->now, took);
+	gale_histogram_record(&link->pool->times, took);
 	gale_latency_record(per_cpu_ptr(&gale_response_times, loop->cpu), loop->now, took);
 	if (unlikely(server->is_timed))
 		gale_server_note_time(server, took);

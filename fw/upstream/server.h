@@ -83,6 +83,13 @@ static inline bool gale_server_has_waiters(const struct gale_server *server)
 	return READ_ONCE(server->waiters.count) | READ_ONCE(server->group->waiters.count);
 }
 
+static inline u32 gale_server_connections(const struct gale_server *server)
+{
+	return READ_ONCE(server->counts[GALE_ROLE_POOLED]) +
+	       READ_ONCE(server->counts[GALE_ROLE_DETACHED]) +
+	       READ_ONCE(server->counts[GALE_ROLE_STREAM]);
+}
+
 /* The rest needs the group's lock. */
 void gale_server_set_line(struct gale_server *server, const struct gale_server_config *line);
 bool gale_server_can_grow(const struct gale_server *server);

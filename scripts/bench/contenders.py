@@ -12,6 +12,7 @@ from lab import build
 from lab.certificates import Authority, Certificate
 from lab.gale import Module
 from lab.guest import GUEST, Guest
+from lab.host import LabError
 from lab.programs import nginx_config
 
 SUITE = "TLS_AES_128_GCM_SHA256"  # the peers get the one that Gale chooses
@@ -66,6 +67,9 @@ def gale(guest: Guest, origin: str, case: Case) -> Iterator[Module]:
     if case.tls or case.log:
         module.start_galed()
     yield module
+    module.end_galed()
+    if case.log and (lost := module.perfstat()["Access log lines lost"]):
+        raise LabError(f"the access log has lost {lost} lines")
     module.unload()
     guest.run(f"rm -f {LOG}")
 

@@ -44,5 +44,6 @@ int galectl_status(int argc, char **argv);
 int galectl_top(int argc, char **argv);
 int galectl_conns(int argc, char **argv);
 int galectl_server(int argc, char **argv);
+int galectl_log(int argc, char **argv);
 
 #endif

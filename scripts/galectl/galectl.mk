@@ -11,6 +11,7 @@ build/programs/%.o: %.c
 		-D_GNU_SOURCE -I. -Ilib/user -MMD -MP $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 galectl-sources := $(wildcard scripts/galectl/*.c) galed/keyring.c galed/setting.c
+galectl-sources += galed/batch.c galed/line.c
 galectl-libraries := -ljansson -lkmod -lncurses -ltinfo -lsystemd -lssl -lcrypto
 galed-libraries := -lcares -ljansson -lsystemd -lssl -lcrypto
 

@@ -63,6 +63,17 @@ static const struct command commands[] = {
 	  "That lasts through reloads. HOST is an address, or a DNS name for all of its addresses.\n"
 	  "Without GROUP, every group that has the server is meant.\n\n"
 	  "  -w, --wait  return only when Gale has no connection to the server left\n" },
+	{ "log", galectl_log, "[OPTION...] [--json]",
+	  "show requests as they end, with or without an access_log",
+	  "A request is shown if it passes every option.\n\n"
+	  "      --status CODE       such as 404, 5xx or 500-504\n"
+	  "      --failed            it has a failure reason\n"
+	  "      --slower TIME       it took this long or longer, such as 250ms\n"
+	  "      --vhost NAME\n"
+	  "      --path PREFIX       of the target, as it was sent\n"
+	  "      --client CIDR\n"
+	  "      --server ADDR:PORT\n"
+	  "  -n, --count N           end after N lines\n" },
 	{ "blocks", galectl_blocks, "[--json]",
 	  "list the blocked clients, with the seconds that are left" },
 	{ "block", galectl_block, "ADDR [TIME] [--json]",

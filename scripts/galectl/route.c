@@ -169,6 +169,8 @@ static void show_route(const struct gale_config *config, const struct gale_reque
 	show_part("location", route.site->location, &route.site->place);
 	if (reason)
 		show_refusal(route.site, &gale_reasons[reason]);
+	else if (route.reply && route.reply->is_metrics)
+		show_part("metrics", "200", NULL);
 	else if (route.reply)
 		show_reply(&route, request);
 	else

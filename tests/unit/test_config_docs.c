@@ -104,6 +104,11 @@ TEST(the_examples_of_the_tls_page_load)
 	load_examples("docs/tls.md");
 }
 
+TEST(the_examples_of_the_monitoring_page_load)
+{
+	load_examples("docs/monitoring.md");
+}
+
 TEST(the_examples_of_the_reference_load)
 {
 	load_examples("docs/configuration.md");

@@ -36,6 +36,8 @@ $(UNIT_BUILD)/test_route_galectl: \
 $(UNIT_BUILD)/scripts/galectl/%.o $(UNIT_BUILD)/tests/unit/test_route_galectl.o: \
 	PURE_CFLAGS += -Wno-missing-field-initializers
 
+$(UNIT_BUILD)/test_log: UNIT_LIBRARIES := -ljansson
+
 .PHONY: test-unit
 test-unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || echo "BROKEN $$test"; done | awk ' \

@@ -41,6 +41,7 @@ SETTINGS = (
     ("cache 1;", "cache 2;", "cache 1; cache_max_object 50k;", "cache 0;"),
     ("cache_size 1m; cache_purge; cache_purge_acl 192.0.2.0/24;",),
     ("", "max_concurrent_streams 4;"),
+    ("", "access_log /dev/null;", "access_log /dev/null format=json;"),
     ("grace_shutdown_time 0;", "grace_shutdown_time 500ms;"),
 )
 POOLS = ("", "", "conns_n=1", "conns_n=4", "max_conns=3", "conns_n=2 max_conns=3")
