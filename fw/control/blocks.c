@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/seq_file.h>
-#include <linux/uaccess.h>
 
 #include "fw/control/blocks.h"
+#include "fw/control/order.h"
 #include "fw/guard/state.h"
 
 static void *set_at(struct seq_file *file, loff_t *position)
@@ -74,15 +74,7 @@ static int obey(char *order)
 
 static ssize_t take_order(struct file *file, const char __user *data, size_t size, loff_t *position)
 {
-	char order[GALE_ADDRESS_TEXT + 32] = "";
-
-	if (!file_ns_capable(file, &init_user_ns, CAP_NET_ADMIN))
-		return -EACCES;
-	if (size >= sizeof(order))
-		return -EINVAL;
-	if (copy_from_user(order, data, size))
-		return -EFAULT;
-	return obey(strim(order)) ?: (ssize_t)size;
+	return gale_order_take(file, data, size, obey);
 }
 
 const struct proc_ops gale_blocks_file = {

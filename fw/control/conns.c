@@ -76,11 +76,18 @@ static const char *state_of(const struct gale_client *client)
 	return client->intake.gather ? "head" : "idle";
 }
 
+/* A request that waits for the cache has no attempt of its own. */
+static const char *group_of(const struct gale_exchange *exchange)
+{
+	if (exchange && exchange->consumer.attempt)
+		return exchange->consumer.attempt->group->name;
+	if (!exchange || exchange->answer || exchange->site->group == GALE_NO_GROUP)
+		return "-";
+	return exchange->generation->groups[exchange->site->group]->name;
+}
+
 static void describe(struct row *row, const struct gale_client *client)
 {
-	const struct gale_exchange *exchange = client->exchange;
-	const struct gale_attempt *attempt = exchange ? exchange->consumer.attempt : NULL;
-
 	row->peer = client->peer;
 	row->local = client->local;
 	row->protocol = protocol_of(client);
@@ -88,8 +95,8 @@ static void describe(struct row *row, const struct gale_client *client)
 	row->milliseconds = gale_client_loop(client)->now - client->began;
 	row->sent = client->conn.written;
 	row->unacknowledged = client->conn.out.bytes + client->conn.unacked;
-	row->requests = client->session ? client->session->exchanges : !!exchange;
-	strscpy(row->group, attempt ? attempt->group->name : "-", sizeof(row->group));
+	row->requests = client->session ? client->session->exchanges : !!client->exchange;
+	strscpy(row->group, group_of(client->exchange), sizeof(row->group));
 }
 
 static void copy_rows(struct gale_task *task)

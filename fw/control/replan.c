@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/uaccess.h>
-
-#include "fw/config/values.h"
 #include "fw/control/control.h"
+#include "fw/control/order.h"
 #include "fw/control/procfs.h"
 #include "fw/control/replan.h"
 #include "fw/proxy/generation.h"
@@ -92,15 +90,7 @@ static int obey(char *order)
 
 static ssize_t take_order(struct file *file, const char __user *data, size_t size, loff_t *position)
 {
-	char order[sizeof("enable ") + GALE_MAX_NAME + GALE_ENDPOINT_TEXT + 2] = "";
-
-	if (!file_ns_capable(file, &init_user_ns, CAP_NET_ADMIN))
-		return -EACCES;
-	if (size >= sizeof(order))
-		return -EINVAL;
-	if (copy_from_user(order, data, size))
-		return -EFAULT;
-	return obey(strim(order)) ?: (ssize_t)size;
+	return gale_order_take(file, data, size, obey);
 }
 
 const struct proc_ops gale_drain_file = {

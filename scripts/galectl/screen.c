@@ -50,6 +50,8 @@ static void draw(const char *text)
 
 		attrset(is_head ? A_REVERSE : A_NORMAL);
 		mvaddnstr(row, 0, text, length < COLS ? length : COLS);
+		if (length > COLS)
+			mvaddch(row, COLS - 1, '>');
 		is_head = !length;
 		text += length + !!text[length];
 	}

@@ -6,7 +6,15 @@ import itertools
 import pytest
 
 from kit import dns, faults, traffic
-from kit.control import NAMES, names, resolve, servers, wait_for_name, wait_for_servers
+from kit.control import (
+    NAMES,
+    names,
+    resolve,
+    servers,
+    wait_for_name,
+    wait_for_plans,
+    wait_for_servers,
+)
 from kit.groups import answerers, named, shares, wait_for_line
 from kit.messages import request
 from kit.scale import eventually, scaled
@@ -199,6 +207,7 @@ def test_an_ipv6_address_is_down_on_a_host_without_ipv6(gale, origins, stack):
     gale.load(APP)
     gale.guest.write(NAMES, f"app.test resolved ::1 {one.address}")
     eventually(lambda: len(servers(gale)) == 2, "both servers")
+    wait_for_plans(gale)
     assert shares(gale.connect(), 4) == {0: 4}
     assert gale.server(f"[::1]:{PORT}")["State"] == "down"
     assert any(line.endswith("connect failed with -EADDRNOTAVAIL") for line in gale.log())

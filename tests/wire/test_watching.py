@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """galectl status, top and conns."""
 
+import itertools
 import re
 import time
 from collections import Counter
@@ -17,6 +18,7 @@ from kit.witness import Witness
 from lab.guest import GUEST, GUEST6, OTHER_HOSTS, GuestError
 
 CONNS = "/proc/gale/conns"
+REQUESTS = "client_messages_received"
 
 
 def test_status_and_top(gale, origin, new_origin):
@@ -31,14 +33,15 @@ def test_status_and_top(gale, origin, new_origin):
     (status,) = json_lines(galectl(gale, "status --json"))
     servers = {server["address"]: server for server in status["servers"]}
     assert (status["state"], status["failures"]) == ("running", {"no_host": 1})
-    assert status["counters"]["client_messages_received"] == 3
+    assert status["counters"][REQUESTS] == 3
     assert status["names"] == [{"name": "app.test", "state": "pending", "addresses": []}]
     assert servers[origin.endpoint]["responses_2xx"] == 3
     assert servers[origin.endpoint]["response_time_99"] > 0
     with Witness(lambda: client.ask(request()), pause=0.01):
         views = json_lines(galectl(gale, "top --json --count 3 --interval 300ms"))
-    assert len(views) == 3
-    assert sum(view["rates"]["counters"]["client_messages_received"] for view in views) > 0
+    for before, view in itertools.pairwise(views):
+        grew = view["counters"][REQUESTS] > before["counters"][REQUESTS]
+        assert (view["rates"]["counters"][REQUESTS] > 0) == grew
     assert [view["rates"]["failures"] for view in views] == [{"no_host": 0}] * 3
     with pytest.raises(GuestError):
         gale.reload("nonsense;")
@@ -58,17 +61,18 @@ def test_status_and_top(gale, origin, new_origin):
 
 
 def test_conns_says_what_each_client_is_doing(gale, origin):
-    gale.serve(origin, server="max_conns=3")
+    narrow = f"srv_group narrow {{ server {origin.endpoint} max_conns=1; }}"
+    gale.serve(origin, f"{narrow} location eq /narrow {{ proxy_pass narrow; }}")
     clients = {name: gale.connect() for name in ("tunnel", "responding", "waiting", "body")}
     tunnel(clients["tunnel"], origin)
     clients["responding"].send(request())
     origin.read_request().peer.send(response(200, body="whole")[:-1])
-    clients["waiting"].send(request())
+    clients["waiting"].send(request("GET", "/narrow"))
     origin.read_request()
     clients["body"].send(request("PUT", "/", body="whole")[:-1])
     origin.read_head()
     clients |= {"queued": gale.connect(), "head": gale.connect(), "idle": gale.connect(GUEST6)}
-    clients["queued"].send(request())
+    clients["queued"].send(request("GET", "/narrow"))
     clients["head"].send("GET / HT")
     wanted = {str(client.socket.getsockname()[1]): name for name, client in clients.items()}
 

@@ -42,9 +42,15 @@ def servers(gale, group="default"):
     return set(gale.guest.busybox(f"ls /proc/gale/servers/{group}", check=False).split())
 
 
+def wait_for_plans(gale):
+    """A server's file appears just before it takes requests. Any order waits until then."""
+    gale.guest.busybox(f"echo enable no server >{DRAIN}", check=False)
+
+
 def wait_for_servers(gale, origins, group="default"):
     wanted = {origin.endpoint for origin in origins}
     eventually(lambda: servers(gale, group) == wanted, f"the servers {wanted}")
+    wait_for_plans(gale)
 
 
 def resolve(gale, name, origins, group="default"):
