@@ -13,6 +13,8 @@ static const char *const counter_keys[] = {
 	"tls_handshakes_resumed",
 	"cache_hits",
 	"cache_misses",
+	"access_log_lines_queued",
+	"access_log_lines_lost",
 	NULL,
 };
 

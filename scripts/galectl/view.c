@@ -133,6 +133,17 @@ static void write_memory(FILE *out, const struct source *counters)
 		number_in(levels, "memory_pressure") ? "; load is shed: raise memory_limit" : "");
 }
 
+/* A loss stays in sight after it has ended. */
+static void write_log(FILE *out, const struct source *counters)
+{
+	double lost = number_in(counters->levels, "access_log_lines_lost");
+
+	if (lost || number_in(counters->levels, "access_log_lines_queued"))
+		fprintf(out, LABEL "%s lines, %s lost so far%s\n", "log",
+			flow(counters, "access_log_lines_queued").text, as_count(lost).text,
+			lost ? "; is galed running, and has its disk room?" : "");
+}
+
 static void write_failures(FILE *out, const struct source *failures)
 {
 	const char *label = "failures";
@@ -221,6 +232,7 @@ void view_write(FILE *out, const json_t *snapshot)
 		return;
 	write_traffic(out, &counters);
 	write_memory(out, &counters);
+	write_log(out, &counters);
 	write_names(out, json_object_get(snapshot, "names"));
 	write_failures(out, &failures);
 	write_servers(out, json_object_get(snapshot, "servers"), counters.unit);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Servers that are given by a DNS name. Tests without `zone` write the answers in galed's place."""
 
+import errno
 import itertools
 
 import pytest
@@ -210,4 +211,5 @@ def test_an_ipv6_address_is_down_on_a_host_without_ipv6(gale, origins, stack):
     wait_for_plans(gale)
     assert shares(gale.connect(), 4) == {0: 4}
     assert gale.server(f"[::1]:{PORT}")["State"] == "down"
-    assert any(line.endswith("connect failed with -EADDRNOTAVAIL") for line in gale.log())
+    # Not every kernel has the names of errors.
+    assert gale.log()[-1].endswith(("failed with -EADDRNOTAVAIL", f"-{errno.EADDRNOTAVAIL}"))
