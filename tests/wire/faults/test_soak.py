@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 
 from kit import control, faults, scale, tls, traffic
 from kit.traffic import Traffic, clients, expect_health, servers, streams
-from lab.guest import HOST, OTHER_HOSTS
+from lab.guest import HOST, OTHER_HOSTS, GuestError
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 0))  # 0: each disturbance once
 SEED = int(os.environ.get("SOAK_SEED", 1))
@@ -64,6 +64,10 @@ class Soak:
         lines.append(f"listen 80 proto=h2c; listen 443 proto=h2; {tls.certificate().directives}")
         return "\n".join([*lines, *map(chance.choice, SETTINGS)])
 
+    def start(self):
+        self.gale.config.write_text(self.configuration())
+        self.gale.set_state("start")
+
     def load(self):
         self.gale.load(self.configuration(), "tls_key_records=64")
         self.gale.start_galed()
@@ -71,16 +75,20 @@ class Soak:
 
 @contextmanager
 def reload(soak):
-    soak.gale.config.write_text(soak.configuration())
-    soak.gale.set_state("start")
+    try:
+        soak.start()
+    except GuestError:
+        # Under this load the debug kernel can take that long. The old configuration must go on.
+        assert scale.debug and "galed did not answer" in soak.guest.read("/proc/gale/error")
     yield
 
 
 @contextmanager
 def restart(soak):
     soak.gale.set_state("stop")
-    with reload(soak):
-        yield
+    with soak.traffic.resting():
+        soak.start()
+    yield
 
 
 @contextmanager
