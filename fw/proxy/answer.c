@@ -160,7 +160,10 @@ static __always_inline char *end_field(struct gale_head *head, enum gale_field_i
 	u32 start = name - (const char *)head->data, value = start + name_length + 2;
 
 	head->fields[head->field_count++] = (struct gale_field){
-		start, { value, at - name - name_length - 2 }, name_length, id
+		.name = start,
+		.value = { value, at - name - name_length - 2 },
+		.name_length = name_length,
+		.id = id,
 	};
 	head->present |= BIT(id);
 	return put_literal(at, "\r\n");
