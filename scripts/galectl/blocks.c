@@ -7,7 +7,6 @@
 #include "fw/config/values.h"
 #include "scripts/galectl/galectl.h"
 
-#define BLOCKS "/proc/gale/blocks"
 #define DEFAULT_TIME "1h"
 
 static int refused(const char *client)

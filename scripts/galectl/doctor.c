@@ -14,7 +14,6 @@
 static json_t *findings, *last_finding;
 static u32 problems;
 
-/* Paths and names of interfaces need not be UTF-8, which JSON must. */
 static json_t *text_of(const char *format, va_list arguments)
 {
 	char text[PATH_MAX + 256];
@@ -134,8 +133,7 @@ static void show_findings(void)
 	json_t *finding, *advice;
 	size_t index;
 
-	json_array_foreach(findings, index, finding)
-	{
+	json_array_foreach(findings, index, finding) {
 		json_unpack(finding, "{ss ss so}", "check", &check, "found", &found, "advice",
 			    &advice);
 		printf("%-4s %-8s %s\n", json_is_null(advice) ? "ok" : "FIX", check, found);

@@ -7,6 +7,8 @@
 #include "fw/config/config.h"
 
 #define DEFAULT_FILE "/etc/gale/gale.conf"
+#define BLOCKS "/proc/gale/blocks"
+#define DRAIN "/proc/gale/drain"
 
 enum {
 	EXIT_OK,

@@ -70,6 +70,13 @@ bool galectl_release_is_kept(void)
 	       galectl_module_is_loaded_from(&kept);
 }
 
+bool galectl_release_runs(const struct galectl_module_file *module)
+{
+	return galectl_module_is_loaded_from(module) &&
+	       GALECTL_RUN("cmp", "-s", module->path, GALECTL_RUNNING "/gale.ko") &&
+	       GALECTL_RUN("cmp", "-s", beside_this_program("galed"), GALECTL_RUNNING "/galed");
+}
+
 /* libkmod knows a compressed module by its content, so the name loses nothing. */
 bool galectl_release_prepare(const struct galectl_module_file *module)
 {

@@ -20,6 +20,8 @@ bool galectl_has_units(void);
 bool galectl_release_find(struct galectl_module_file *module);
 /* Whether the loaded module is the one in GALECTL_RUNNING. */
 bool galectl_release_is_kept(void);
+/* Whether the copy that runs is this program's release, byte for byte. */
+bool galectl_release_runs(const struct galectl_module_file *module);
 /* Copies this program's release to a spare place. */
 bool galectl_release_prepare(const struct galectl_module_file *module);
 /* Exchanges the spare copy with the one in GALECTL_RUNNING. */

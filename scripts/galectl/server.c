@@ -8,7 +8,6 @@
 
 #include "scripts/galectl/snapshot.h"
 
-#define DRAIN "/proc/gale/drain"
 #define PAUSE 100000 /* microseconds */
 
 /* GROUP/HOST:PORT, in parts. */

@@ -15,6 +15,7 @@
 #include "lib/version.h"
 #include "scripts/galectl/daemon.h"
 #include "scripts/galectl/galectl.h"
+#include "scripts/galectl/orders.h"
 #include "scripts/galectl/process.h"
 
 #define LOCK GALECTL_HOME "/lock"
@@ -59,6 +60,14 @@ bool galectl_service_read_drain(int argc, char **argv, u64 *time)
 		gale_quantity_scan(argv[2], GALE_TIME, time) && *time <= GALE_MAX_TIME);
 }
 
+void galectl_service_require_running(void)
+{
+	if (!galectl_module_is_loaded())
+		errx(EXIT_REFUSED, "Gale is not loaded: run \"galectl start\"");
+	if (!strcmp(galectl_module_state().text, "stop"))
+		errx(EXIT_REFUSED, "Gale is stopped: run \"galectl start\"");
+}
+
 bool galectl_service_check(const char *config)
 {
 	return galectl_check(2, (char *[]){ "check", (char *)config, NULL }) == EXIT_OK;
@@ -74,6 +83,7 @@ bool galectl_service_bring_up(const char *config)
 {
 	if (!galectl_module_load(GALECTL_RUNNING "/gale.ko", config))
 		return false;
+	galectl_orders_drain();
 	if (galectl_daemon_start(config))
 		return true;
 	galectl_service_take_down();
@@ -196,10 +206,7 @@ int galectl_reload(int argc, char **argv)
 	if (argc > 1)
 		return galectl_misused();
 	require_root();
-	if (!galectl_module_is_loaded())
-		errx(EXIT_REFUSED, "Gale is not loaded: run \"galectl start\"");
-	if (!strcmp(galectl_module_state().text, "stop"))
-		errx(EXIT_REFUSED, "Gale is stopped: run \"galectl start\"");
+	galectl_service_require_running();
 	if (!reload())
 		errx(EXIT_REFUSED, "nothing has changed; correct that, and reload again");
 	printf("Gale has reloaded %s\n", galectl_module_config().text);

@@ -5,6 +5,7 @@
 
 #include "lib/version.h"
 #include "scripts/galectl/galectl.h"
+#include "scripts/galectl/orders.h"
 #include "scripts/galectl/process.h"
 #include "scripts/galectl/service.h"
 
@@ -52,9 +53,11 @@ static enum outcome swap(const char *config)
 static int upgrade(const char *config, u64 time)
 {
 	struct galed_setting old = galectl_module_version();
-	double began = now(), drained, ended;
+	double began, drained, ended;
 	enum outcome outcome;
 
+	galectl_orders_save();
+	began = now();
 	if (!galectl_module_drain(time))
 		return EXIT_REFUSED;
 	drained = now();
@@ -63,6 +66,7 @@ static int upgrade(const char *config, u64 time)
 	if (outcome == DOWN)
 		errx(EXIT_REFUSED, "Gale is DOWN, since going back failed too: "
 				   "correct the above, and run \"galectl start\"");
+	galectl_orders_restore();
 	if (outcome == UPGRADED)
 		printf("Gale %s has replaced %s\n", GALE_VERSION, old.text);
 	else
@@ -82,11 +86,10 @@ int galectl_upgrade(int argc, char **argv)
 	if (!galectl_service_read_drain(argc, argv, &time))
 		return galectl_misused();
 	galectl_service_seize();
-	if (!galectl_module_is_loaded())
-		errx(EXIT_REFUSED, "Gale is not loaded: run \"galectl start\"");
+	galectl_service_require_running();
 	if (!galectl_release_find(&module))
 		return EXIT_REFUSED;
-	if (galectl_module_is_loaded_from(&module)) {
+	if (galectl_release_runs(&module)) {
 		puts("Gale " GALE_VERSION " runs already");
 		return EXIT_OK;
 	}

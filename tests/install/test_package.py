@@ -24,7 +24,6 @@ from lab.system import System
 
 CLONE = "/root/gale"
 CONFIG = "/etc/gale/gale.conf"
-LOGGED = "access_log /var/log/gale/access.log;"
 
 
 def release(name):
@@ -93,7 +92,7 @@ def serve(stack):
 
 
 def configure(debian):
-    debian.run(f"sed -i s/127.0.0.1/{HOST}/ {CONFIG}; echo '{LOGGED}' >>{CONFIG}")
+    debian.run(f"sed -i s/127.0.0.1/{HOST}/ {CONFIG}")
 
 
 def proxies():
@@ -161,11 +160,11 @@ def test_the_units_and_galectl_agree_until_the_removal(packaged, copy, boot, ser
 
     guest.run("galectl stop")
     assert (loaded(guest), states(guest)) == ("", ["inactive", "inactive"])
-    guest.run("mv /var/log/gale /var/log/away")
-    with pytest.raises(GuestError, match="/var/log/gale"):
+    guest.run(f"echo 'access_log /var/log/missing/access.log;' >>{CONFIG}")
+    with pytest.raises(GuestError, match="/var/log/missing"):
         guest.run("galectl start")
     assert not loaded(guest)
-    guest.run("mv /var/log/away /var/log/gale; galectl start")
+    guest.run("mkdir /var/log/missing; galectl start")
     assert proxies() and states(guest) == ["active", "active"]
 
     guest.run("dpkg --remove gale")
@@ -203,13 +202,14 @@ def test_a_new_kernel_gets_the_module_and_a_shutdown_drains(packaged, copy, boot
     with pytest.raises(LabError, match=f"FIX +kernel +Linux {re.escape(new)} has no module"):
         debian.run("galectl doctor")
     debian.run(f"apt-get install linux-headers-{new}; systemctl enable gale")
+    debian.run("/var/lib/dpkg/info/gale.postinst configure")
     assert debian.run("dkms status").count(": installed") == 2
     configure(debian)
 
     guest = boot(debian, "6.12")
     assert states(guest) == ["active", "active"]
     log = guest.scratch / "access.log"
-    guest.run(f"sed -i 's|/var/log/gale/access.log|{log}|' {CONFIG}; galectl reload")
+    guest.run(f"echo 'access_log {log};' >>{CONFIG}; galectl reload")
     stack.callback((origin := Origin(HOST, 8080)).close)
     client = stack.enter_context(Peer(socket.create_connection((GUEST, 80))))
     client.send(request("GET", "/last"))

@@ -113,3 +113,8 @@ TEST(the_examples_of_the_reference_load)
 {
 	load_examples("docs/configuration.md");
 }
+
+TEST(the_example_of_the_readme_loads)
+{
+	load_examples("README.md");
+}

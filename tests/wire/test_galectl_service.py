@@ -7,13 +7,16 @@ import shutil
 
 import pytest
 
-from kit import tls
+from kit import scale, tls
 from kit.messages import request
 from kit.releases import LATER, VERSION, Release, give_home
 from kit.scale import eventually
 from kit.talk import forwarded
 from lab.guest import GuestError
 
+stock_only = pytest.mark.skipif(scale.debug, reason="slow programs, and nothing new to the kernel")
+
+SPARE = "192.0.2.1:1"
 GAP = r"the gap was [\d.]+ s: [\d.]+ s to drain and [\d.]+ s to swap"
 
 
@@ -22,7 +25,7 @@ def release(gale, guest, binary, origin, stack):
     give_home(guest, stack)
     gale.config.write_text(
         f"listen 80; listen 443 proto=https; {tls.certificate().directives}\n"
-        f"server {origin.endpoint}; grace_shutdown_time 1h;\n"
+        f"server {origin.endpoint}; server {SPARE} backup; grace_shutdown_time 1h;\n"
     )
     return Release(guest, binary)
 
@@ -45,6 +48,15 @@ def version(guest):
 def refused(release, arguments, pattern):
     with pytest.raises(GuestError, match=f"(?s)ended with 1:.*{pattern}"):
         release.galectl(arguments)
+
+
+def give_orders(release):
+    release.galectl(f"server drain {SPARE} && {release.command('block 2001:db8:1::1')}")
+
+
+def assert_orders_hold(gale):
+    assert gale.server(SPARE)["State"] == "drained"
+    assert re.fullmatch(r"2001:db8:1::/64 3\d{3}\n", gale.guest.read("/proc/gale/blocks"))
 
 
 def in_flight(client, origin):
@@ -73,6 +85,7 @@ def test_start_reload_and_stop(running, gale, guest, origin):
     refused(running, "reload", 'not loaded: run "galectl start"')
 
 
+@stock_only
 def test_start_completes_what_insmod_began(release, gale, origin):
     gale.insmod(gale.config)
     gale.set_state("stop")
@@ -81,6 +94,7 @@ def test_start_completes_what_insmod_began(release, gale, origin):
     forwarded(gale.connect_tls(), origin)
 
 
+@stock_only
 def test_a_start_that_fails_says_why_and_leaves_nothing(release, later, gale, guest):
     with guest.start("busybox nc -ll -p 80 -e true"):
         guest.wait_for_listener(80)
@@ -95,8 +109,10 @@ def test_a_start_that_fails_says_why_and_leaves_nothing(release, later, gale, gu
         guest.run(f"cd {release.folder}; setpriv --reuid=65534 ./galectl stop")
 
 
+@stock_only
 def test_upgrade_drains_and_swaps(running, later, gale, guest, origin):
     assert "runs already" in running.galectl("upgrade")
+    give_orders(running)
     seen = in_flight(client := gale.connect_tls(), origin)
     upgrading = guest.start(later.command("upgrade"))
     eventually(gale.refuses, "the listener to close")
@@ -106,12 +122,14 @@ def test_upgrade_drains_and_swaps(running, later, gale, guest, origin):
     client.close()
     assert re.search(f"Gale {LATER} has replaced {VERSION}\n{GAP}", upgrading.wait())
     assert version(guest) == LATER
+    assert_orders_hold(gale)
 
     in_flight(gale.connect_tls(), origin)
     running.galectl("upgrade --drain 10ms")
     assert version(guest) == VERSION
 
 
+@stock_only
 def test_an_upgrade_that_fails_goes_back(running, later, gale, guest, origin):
     client, good = gale.connect_tls(), gale.config.read_text()
     gale.config.write_text("lisen 80;")
@@ -120,6 +138,7 @@ def test_an_upgrade_that_fails_goes_back(running, later, gale, guest, origin):
     client.close()
     gale.config.write_text(good)
 
+    give_orders(running)
     went_back = f"the upgrade failed, and Gale {VERSION} runs again"
     shutil.copy(running.folder / "galed", later.folder)
     refused(later, "upgrade", f"galed does not start.*{went_back}")
@@ -127,9 +146,11 @@ def test_an_upgrade_that_fails_goes_back(running, later, gale, guest, origin):
     module.write_bytes(module.read_bytes().replace(b"misc_register\0", b"misc_registex\0"))
     refused(later, "upgrade", f"misc_registex.*{went_back}")
     assert version(guest) == VERSION
+    assert_orders_hold(gale)
     forwarded(gale.connect_tls(), origin)
 
 
+@stock_only
 def test_doctor_advises_what_cures(release, gale, guest, stack):
     def advice():
         report = json.loads(release.galectl("doctor --json", check=False))
