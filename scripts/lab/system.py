@@ -8,14 +8,18 @@ from lab.host import wait_until
 from lab.kernel import Kernel
 from lab.tree import ENVIRONMENT, Tree
 
-# Without udev no terminal appears, and timers would only take the emulator's time.
-MASKED = ("getty.target", "timers.target", "keepalived.service", "ipvsadm.service")
+# Without udev no terminal appears, and the others would only take the emulator's time.
+MASKED = """getty.target timers.target keepalived.service ipvsadm.service
+    systemd-tmpfiles-setup.service systemd-sysusers.service"""
+PATIENCE = 600  # DKMS starts thousands of processes
 
 
 class System(Guest):
     def __init__(self, kernel: Kernel, tree: Tree, append: str = "") -> None:
-        masks = " ".join(f"systemd.mask={unit}" for unit in MASKED)
+        masks = " ".join(f"systemd.mask={unit}" for unit in MASKED.split())
         super().__init__(kernel, append=f"{masks} {append}")
+        self.patience = PATIENCE
+        self._shell.settimeout(PATIENCE)
         try:
             self._start_systemd(tree)
         except BaseException:

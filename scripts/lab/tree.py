@@ -107,3 +107,4 @@ def _make(tree: Tree, control: str, installed: str, later: str) -> None:
         f"apt-get update; apt-get -d build-dep /root/needs; apt-get -d install {installed} {later}"
     )
     tree.run(f"apt-get build-dep /root/needs; apt-get install {installed}")
+    (tree / "var/lib/man-db/auto-update").unlink(missing_ok=True)
