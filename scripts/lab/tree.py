@@ -62,7 +62,10 @@ class Tree:
         return self._enter(script, "--net")
 
     def copy(self, path: Path) -> "Tree":
-        run("cp", "-a", "--reflink=auto", self.path, path)
+        """Files in /usr are hard links, so they must be replaced and never written to."""
+        path.mkdir()
+        run("cp", "-al", self / "usr", path)
+        run("cp", "-a", *(part for part in self.path.iterdir() if part.name != "usr"), path)
         return Tree(path)
 
     def _enter(self, script: str, *options: str) -> str:

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Slow tests, for `make test-install`. Nothing is installed on the host."""
 
-import shutil
 import signal
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
+
+from lab.host import CACHE, run
 
 pytest.register_assert_rewrite("kit")
 
@@ -21,7 +24,7 @@ def stack():
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """For copies of a Debian, which are too large to leave behind."""
-    yield (folder := tmp_path_factory.mktemp("trees"))
-    shutil.rmtree(folder)
+def folder():
+    """For copies of a Debian, on the file system that has the original."""
+    yield (folder := Path(tempfile.mkdtemp(prefix="copies-", dir=CACHE / "trees")))
+    run("rm", "-rf", folder)

@@ -59,7 +59,7 @@ def packaged(cloned, folder):
 @pytest.fixture
 def copy(folder, stack):
     def make(debian):
-        stack.callback(shutil.rmtree, folder / "copy")
+        stack.callback(run, "rm", "-rf", folder / "copy")
         return debian.copy(folder / "copy")
 
     return make
@@ -232,7 +232,7 @@ def accepts():
 def test_a_module_that_does_not_build_fails_the_installation(packaged, copy):
     debian = copy(packaged)
     debian.run(f"""dkms remove gale/{VERSION} --all; dkms add gale/{VERSION}
-        echo '$(error broken)' >>/usr/src/gale-{VERSION}/Kbuild""")
+        sed -i '1i $(error broken)' /usr/src/gale-{VERSION}/Kbuild""")
     with pytest.raises(LabError, match=r"make\.log"):
         debian.run(f"dpkg-reconfigure linux-image-{release('6.1')}")
     with pytest.raises(LabError, match="ERROR: the module does not build"):
