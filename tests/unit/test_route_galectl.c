@@ -78,8 +78,7 @@ TEST(version_and_misused_service_commands)
 	EXPECT(2, "usage: galectl stop", "stop", "--drain", "soon");
 	EXPECT(2, "usage: galectl upgrade", "upgrade", "--drain");
 	EXPECT(2, "usage: galectl reload", "reload", "other.conf");
-	EXPECT(1, "{\"check\":\"file\",\"ok\":false,\"found\":\"\uFFFD", "doctor", "\xff",
-	       "--json");
+	EXPECT(1, "{\"check\":\"file\",\"ok\":false,\"found\":\"?", "doctor", "\xff", "--json");
 }
 
 TEST(check_and_route_speak_json)
