@@ -123,6 +123,18 @@ static inline struct gale_loop *gale_exchange_loop(const struct gale_exchange *e
 	return exchange->choice.loop;
 }
 
+static __always_inline void gale_story_end(struct gale_exchange *exchange)
+{
+	const struct gale_story *story = &exchange->story;
+
+	if (unlikely(!story->began))
+		return;
+	gale_story_count(story, exchange->generation->tallies[exchange->site->vhost_number],
+			 gale_exchange_loop(exchange));
+	if (story->entry_size || trace_gale_end_enabled())
+		gale_story_tell(exchange);
+}
+
 static inline struct gale_head_limits gale_limits_of(const struct gale_config *config)
 {
 	return (struct gale_head_limits){ config->max_head_size, config->max_fields };

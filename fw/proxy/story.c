@@ -49,7 +49,6 @@ static struct gale_log_entry *open_entry(struct gale_story *story, struct gale_c
 	story->entry = entry = size <= GALE_CELL_SIZE ?
 				       gale_cell_get(store, GALE_FAULT_LINES) :
 				       gale_store_alloc(store, story->entry_size, GALE_FAULT_LINES);
-	story->is_unlogged = !entry;
 	if (!entry)
 		return NULL;
 	memset(entry, 0, sizeof(*entry));
@@ -148,8 +147,8 @@ void gale_story_log_attempt(struct gale_log_entry *entry, const struct gale_exch
 			max_t(s64, gale_exchange_loop(asker)->now_us - attempt->queued_us, 0);
 }
 
-static noinline void close_entry(struct gale_story *story, struct gale_loop *loop,
-				 const char *vhost, enum gale_reason reason)
+static void close_entry(struct gale_story *story, struct gale_loop *loop, const char *vhost,
+			enum gale_reason reason)
 {
 	struct gale_log_entry *entry = story->entry;
 
@@ -177,42 +176,30 @@ static noinline void close_entry(struct gale_story *story, struct gale_loop *loo
 		gale_store_free(&loop->store, entry, story->entry_size);
 }
 
-/* A tunnel's length says nothing about speed, and so stays out of the histogram. */
-static __always_inline void tell(struct gale_story *story, const void *exchange,
-				 struct gale_loop *loop, const struct gale_generation *generation,
-				 const struct gale_site *site, enum gale_reason reason)
+static void tell(struct gale_story *story, const void *exchange, struct gale_loop *loop,
+		 const char *vhost, enum gale_reason reason)
 {
-	struct gale_tally_counts *counts =
-		this_cpu_ptr(generation->tallies[site->vhost_number]->counts);
-	u64 duration = loop->now_us - story->began;
-
-	counts->requests[min(story->status / 100, 5)]++;
-	counts->sent += story->sent;
-	if (likely(story->status >= 200))
-		gale_histogram_record(&counts->durations, duration);
-	trace_gale_end(exchange, story->status, story->sent, duration, gale_reasons[reason].name);
-	if (story->entry || story->is_unlogged)
-		close_entry(story, loop, site->vhost, reason);
+	trace_gale_end(exchange, story->status, story->sent, loop->now_us - story->began,
+		       gale_reasons[reason].name);
+	if (story->entry_size)
+		close_entry(story, loop, vhost, reason);
 }
 
-void gale_story_end(struct gale_exchange *exchange)
+void gale_story_tell(struct gale_exchange *exchange)
 {
-	struct gale_story *story = &exchange->story;
-
-	if (likely(story->began))
-		tell(story, exchange, gale_exchange_loop(exchange), exchange->generation,
-		     exchange->site,
-		     exchange->failure	   ?:
-			     story->reason ?:
-					     exchange->client->failure);
+	tell(&exchange->story, exchange, gale_exchange_loop(exchange), exchange->site->vhost,
+	     exchange->failure		    ?:
+		     exchange->story.reason ?:
+					      exchange->client->failure);
 }
 
 void gale_story_of_refusal(struct gale_client *client, const struct gale_glimpse *glimpse,
 			   enum gale_reason reason, u16 status)
 {
-	const struct gale_generation *generation = gale_generation_now();
+	struct gale_loop *loop = gale_client_loop(client);
 	struct gale_story story = { .status = status };
 
 	gale_story_begin_refused(&story, client, glimpse);
-	tell(&story, NULL, gale_client_loop(client), generation, &generation->config->top, reason);
+	gale_story_count(&story, gale_generation_now()->tallies[0], loop);
+	tell(&story, NULL, loop, NULL, reason);
 }

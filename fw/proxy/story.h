@@ -16,11 +16,10 @@ struct gale_exchange;
 struct gale_story {
 	u64 began; /* microseconds; 0 if it has ended, or if the exchange is the cache's */
 	u64 sent;
-	struct gale_log_entry *entry; /* NULL if nobody reads the log */
-	u32 entry_size; /* as it was allocated */
+	struct gale_log_entry *entry; /* or NULL, also for want of memory */
+	u32 entry_size; /* as it was asked for; 0 if nobody reads the log */
 	u16 status;
 	u8 reason; /* where it is not the exchange's own failure */
-	bool is_unlogged; /* there was no memory for the entry */
 };
 
 /*
@@ -75,6 +74,21 @@ static inline void gale_story_note_head(struct gale_story *story, const struct g
 		story->entry->head_time = loop->now_us - story->began;
 }
 
-void gale_story_end(struct gale_exchange *exchange);
+/* A tunnel's length says nothing about speed, and so stays out of the histogram. */
+static __always_inline void gale_story_count(const struct gale_story *story,
+					     const struct gale_tally *tally,
+					     const struct gale_loop *loop)
+{
+	struct gale_tally_counts *counts = this_cpu_ptr(tally->counts);
+	u32 status = story->status;
+
+	counts->requests[min(status / 100, 5U)]++;
+	counts->sent += story->sent;
+	if (likely(status >= 200))
+		gale_histogram_record(&counts->durations, loop->now_us - story->began);
+}
+
+/* To the log and the tracepoint. */
+void gale_story_tell(struct gale_exchange *exchange);
 
 #endif
