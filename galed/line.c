@@ -62,6 +62,7 @@ static char *put_hex(char *to, u8 byte)
 
 static char *put_id(char *to, const struct gale_log_entry *entry)
 {
+#pragma GCC unroll 16
 	for (int i = 0; i < GALE_REQUEST_ID_BYTES; i++)
 		to = put_hex(to, entry->id[i]);
 	return to;
@@ -107,7 +108,11 @@ static char *put_stamp(char *to, struct stamp *stamp, time_t second, bool is_loc
 
 static bool is_plain(u8 byte)
 {
-	return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+	static const bool plain[256] = { [' ' ... '!'] = true,
+					 ['#' ... '['] = true,
+					 [']' ... '~'] = true };
+
+	return plain[byte];
 }
 
 static char *put_escaped(char *to, const struct gale_log_entry *entry, enum gale_entry_text which)

@@ -5,19 +5,35 @@
 #include "fw/proxy/forwarded.h"
 #include "tls/tls.h"
 
-static void make_id(u8 id[GALE_REQUEST_ID_BYTES])
-{
-	u64 random[] = { get_random_u64(), get_random_u64() };
+struct id {
+	u64 halves[GALE_REQUEST_ID_BYTES / sizeof(u64)];
+};
 
-	memcpy(id, random, GALE_REQUEST_ID_BYTES);
+static DEFINE_PER_CPU(struct id, last_ids);
+
+static struct id random_id(void)
+{
+	return (struct id){ { get_random_u64(), get_random_u64() } };
 }
 
-void gale_story_identify(const struct gale_story *story, u8 id[GALE_REQUEST_ID_BYTES])
+/* An id that stands only in the log need not be hard to guess, and counting is far cheaper. */
+static void count_id(u8 id[GALE_REQUEST_ID_BYTES])
 {
+	struct id *last = this_cpu_ptr(&last_ids);
+
+	if (unlikely(!last->halves[0]))
+		*last = random_id();
+	last->halves[0]++;
+	memcpy(id, last, sizeof(*last));
+}
+
+void gale_story_identify(struct gale_story *story, u8 id[GALE_REQUEST_ID_BYTES])
+{
+	struct id random = random_id();
+
+	memcpy(id, &random, sizeof(random));
 	if (story->entry)
-		memcpy(id, story->entry->id, GALE_REQUEST_ID_BYTES);
-	else
-		make_id(id);
+		memcpy(story->entry->id, &random, sizeof(random));
 }
 
 /* Until the entry is closed, its size is the length of its texts. */
@@ -55,7 +71,7 @@ static struct gale_log_entry *open_entry(struct gale_story *story, struct gale_c
 	entry->head_time = entry->server_time = GALE_NO_TIME;
 	entry->verdict = GALE_VERDICT_NONE;
 	entry->version = glimpse->version;
-	make_id(entry->id);
+	count_id(entry->id);
 	for (u32 which = 0; which < GALE_TEXT_VHOST; which++)
 		add_text(entry, which, glimpse->texts[which].at, kept_length(glimpse, which));
 	return entry;

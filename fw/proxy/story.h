@@ -51,8 +51,8 @@ void gale_story_of_refusal(struct gale_client *client, const struct gale_glimpse
 /* From the bytes of an HTTP/1 head, however malformed. */
 struct gale_glimpse gale_glimpse_of(struct gale_text bytes);
 
-/* The request's id, which is the one in its entry. */
-void gale_story_identify(const struct gale_story *story, u8 id[GALE_REQUEST_ID_BYTES]);
+/* Makes a random id for $request_id, which the entry then has too. */
+void gale_story_identify(struct gale_story *story, u8 id[GALE_REQUEST_ID_BYTES]);
 void gale_story_log_attempt(struct gale_log_entry *entry, const struct gale_exchange *asker,
 			    const struct gale_message *message);
 

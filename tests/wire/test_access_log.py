@@ -142,7 +142,7 @@ def test_each_way_of_failing_is_logged(gale, serve, log, origin):
         "/late": (504, "server_forward_timeout", origin.endpoint),
     }
     assert requests_of(gale) == {"none": 4, "2xx": 1, "4xx": 3, "5xx": 2}
-    assert gale.count(QUEUED) == len(log.lines()) == 10
+    assert gale.count(QUEUED) == len({json.loads(line)["request_id"] for line in log.lines()}) == 10
 
 
 def send_nasty_requests(gale):
