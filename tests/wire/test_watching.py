@@ -25,7 +25,8 @@ def test_status_and_top(gale, origin, new_origin):
     with pytest.raises(GuestError, match='not loaded; "galectl start"'):
         galectl(gale, "status")
     dead = new_origin(listening=False)
-    gale.load(group([origin.serve(), dead], "server app.test:1;", ["", "conns_n=1"]))
+    directives = f"server app.test:1; access_log {gale.guest.scratch}/log;"
+    gale.load(group([origin.serve(), dead], directives, ["", "conns_n=1"]))
     wait_for_line(gale, dead, "State", "down")
     client = gale.connect()
     assert [client.ask(request()).status for _ in range(3)] == [200] * 3
@@ -50,6 +51,7 @@ def test_status_and_top(gale, origin, new_origin):
         "gale +running",
         "error +the last start or reload was refused: .*nonsense.*",
         r"names +app.test is not resolved yet; is galed running\?",
+        r"log +[1-9]\d* lines, \d+ lost so far.*",
         "failures +1 no_host: the request has no Host",
         f"default/{dead.endpoint} +down .*\n  connects fail\ndefault/{origin.endpoint} +up .*",
     ):
