@@ -181,7 +181,7 @@ def test_man_pages_and_completion_cover_every_command(packaged):
     assert "--user NAME" in packaged.run(f"{man} galed")
     reference = packaged.run(f"{man} gale.conf")
     for directive in re.findall(r"(?m)^\| `(\w+)", (ROOT / "docs/configuration.md").read_text()):
-        assert re.search(rf"(?m)^ +{directive}\b.*\n.* Place: ", reference), directive
+        assert re.search(rf"(?m)^ +{directive}\b.*\n+.* Place: ", reference), directive
 
     def completed(*words):
         return packaged.run(f"""set +e; . /usr/share/bash-completion/completions/galectl
