@@ -4,14 +4,12 @@
 #include "fw/net/budget.h"
 #include "fw/net/socket.h"
 #include "fw/observe/log.h"
-#include "fw/proxy/answer.h"
 #include "fw/proxy/exchange.h"
 #include "fw/proxy/guard.h"
 #include "fw/proxy/http1.h"
 #include "fw/proxy/http2.h"
-#include "fw/proxy/preamble.h"
+#include "fw/proxy/opening.h"
 #include "fw/proxy/roster.h"
-#include "tls/tls.h"
 
 /* Closing over unread input is a reset, which can destroy a reply that is not read yet. */
 #define LINGER_IDLE (5 * MSEC_PER_SEC)
@@ -65,9 +63,19 @@ void gale_client_blame(struct gale_client *client, enum gale_reason reason)
 	client->failure = reason;
 }
 
-static void drop_for(struct gale_client *client, enum gale_reason reason)
+void gale_client_drop_for(struct gale_client *client, enum gale_reason reason)
 {
 	gale_client_blame(client, reason);
+	gale_client_drop(client);
+}
+
+void gale_client_drop_broken(struct gale_client *client)
+{
+	enum gale_reason reason = client->conn.broken;
+
+	if (client->exchange || reason != GALE_CLIENT_RESET)
+		gale_client_blame(client, reason);
+	client->cut = reason != GALE_CLIENT_RESET;
 	gale_client_drop(client);
 }
 
@@ -115,7 +123,7 @@ static noinline void fail_at(struct gale_client *client, enum gale_reason reason
 	gale_conn_flush(&client->conn);
 }
 
-static void fail_for(struct gale_client *client, enum gale_reason reason)
+void gale_client_fail(struct gale_client *client, enum gale_reason reason)
 {
 	fail_at(client, reason, NULL);
 }
@@ -171,11 +179,11 @@ static noinline bool seek_admission(struct gale_client *client)
 	client->held_back_since = client->held_back_since ?: gale_client_loop(client)->now;
 	if (!gale_client_has_passed(client, client->held_back_since + GALE_LONGEST_HOLD_BACK))
 		return gale_roster_hold_back(client);
-	fail_for(client, GALE_MEMORY_LIMIT);
+	gale_client_fail(client, GALE_MEMORY_LIMIT);
 	return true;
 }
 
-static bool drain_is_over(struct gale_client *client)
+bool gale_client_drain_is_over(struct gale_client *client)
 {
 	return unlikely(gale_service() == GALE_DRAINING) &&
 	       gale_client_has_passed(client,
@@ -188,11 +196,12 @@ static void await_request(struct gale_client *client, const struct gale_config *
 
 	if (unlikely(client->intake.gather) && gale_intake_has_begun(&client->intake)) {
 		if (gale_client_has_passed(client, client->began + config->header_timeout))
-			fail_for(client, GALE_HEADER_TIMEOUT);
+			gale_client_fail(client, GALE_HEADER_TIMEOUT);
 	} else if (!gale_conn_is_sending(&client->conn) && !client->conn.unread) {
 		u32 timeout = client->is_new ? config->header_timeout : config->keepalive_timeout;
 
-		if (gale_client_has_passed(client, idle_since + timeout) || drain_is_over(client))
+		if (gale_client_has_passed(client, idle_since + timeout) ||
+		    gale_client_drain_is_over(client))
 			gale_client_drop(client);
 	} else {
 		gale_client_has_passed(client, idle_since + config->keepalive_timeout);
@@ -216,7 +225,7 @@ static void await_close(struct gale_client *client)
 					 gale_client_loop(client)->now + GALE_WHEEL_TICK);
 		return;
 	}
-	if (client->cut || (conn->eof && !conn->unread) || drain_is_over(client) ||
+	if (client->cut || (conn->eof && !conn->unread) || gale_client_drain_is_over(client) ||
 	    gale_client_has_passed(
 		    client, min(max(from, client->since) + LINGER_IDLE, from + LINGER_TOTAL)))
 		gale_client_drop(client);
@@ -233,10 +242,10 @@ static void await_exchange(struct gale_client *client, const struct gale_config 
 		if (gale_client_has_passed(
 			    client, max3(client->began, client->since, client->conn.progress) +
 					    config->ws_timeout))
-			fail_for(client, GALE_TUNNEL_TIMEOUT);
+			gale_client_fail(client, GALE_TUNNEL_TIMEOUT);
 	} else if (unlikely(client->phase == GALE_CLIENT_BODY) && client->since) {
 		if (gale_client_has_passed(client, client->since + config->body_timeout))
-			fail_for(client, GALE_BODY_TIMEOUT);
+			gale_client_fail(client, GALE_BODY_TIMEOUT);
 	}
 }
 
@@ -277,9 +286,9 @@ static noinline bool keeps_pace(struct gale_client *client, const struct gale_co
 						    stalls_output || owes_input(client)))
 		return true;
 	if (stalls_output)
-		drop_for(client, GALE_TOO_SLOW);
+		gale_client_drop_for(client, GALE_TOO_SLOW);
 	else
-		fail_for(client, GALE_TOO_SLOW);
+		gale_client_fail(client, GALE_TOO_SLOW);
 	return false;
 }
 
@@ -294,21 +303,17 @@ static bool is_lost(const struct gale_client *client)
 /* Runs after every event, and draws all conclusions from the state that it has left. */
 static void settle(struct gale_client *client)
 {
-	struct gale_conn *conn = &client->conn;
 	const struct gale_config *config;
 
 	if (is_lost(client)) {
-		if (client->exchange || conn->broken != GALE_CLIENT_RESET)
-			gale_client_blame(client, conn->broken);
-		client->cut = conn->broken != GALE_CLIENT_RESET;
-		gale_client_drop(client);
+		gale_client_drop_broken(client);
 		return;
 	}
 	if (client->exchange && !follow_exchange(client))
 		return;
 	config = config_of(client);
 	if (gale_client_send_timed_out(client, config)) {
-		drop_for(client, GALE_SEND_TIMEOUT);
+		gale_client_drop_for(client, GALE_SEND_TIMEOUT);
 		return;
 	}
 	if (!invite_input(client))
@@ -363,7 +368,7 @@ static enum gale_ack ack_for(const struct gale_client *client)
 									     GALE_ACK_PROMPTLY;
 }
 
-static void client_run(struct gale_task *task)
+void gale_client_run(struct gale_task *task)
 {
 	struct gale_client *client = container_of(task, struct gale_client, conn.task);
 	struct gale_reader reader gale_uninitialized;
@@ -376,159 +381,9 @@ static void client_run(struct gale_task *task)
 	if (likely(gale_service() != GALE_STOPPING))
 		settle(client);
 	else if (client->exchange)
-		drop_for(client, GALE_STOPPED);
+		gale_client_drop_for(client, GALE_STOPPED);
 	else
 		gale_client_drop(client);
-}
-
-static void go_on_with(struct gale_task *task, void (*run)(struct gale_task *task))
-{
-	task->run = run;
-	run(task);
-}
-
-/* For the steps that come before HTTP. */
-static bool has_given_up(struct gale_client *client)
-{
-	return client->conn.eof || gale_service() == GALE_STOPPING || drain_is_over(client);
-}
-
-static bool is_overdue(struct gale_client *client)
-{
-	return gale_client_has_passed(client, client->began + config_of(client)->header_timeout);
-}
-
-static void begin_http(struct gale_client *client, bool is_http2)
-{
-	if (!is_http2)
-		go_on_with(&client->conn.task, client_run);
-	else if (!gale_http2_start(client))
-		drop_for(client, GALE_NO_MEMORY);
-}
-
-/* On a clear connection that may carry either version, the first bytes tell which. */
-static void sniff_run(struct gale_task *task)
-{
-	struct gale_client *client = container_of(task, struct gale_client, conn.task);
-	struct gale_reader reader;
-	int is_http2;
-
-	if (!gale_reader_open(&reader, &client->conn))
-		return;
-	is_http2 = gale_http2_sniff(&reader);
-	gale_reader_close(&reader, GALE_ACK_WITH_REPLY);
-	if (is_http2 != GALE_PARSE_MORE)
-		begin_http(client, is_http2);
-	else if (client->conn.broken || has_given_up(client) || is_overdue(client))
-		gale_client_drop(client);
-}
-
-static void handshake_run(struct gale_task *task)
-{
-	struct gale_client *client = container_of(task, struct gale_client, conn.task);
-	struct gale_reader reader;
-
-	if (!gale_reader_open(&reader, &client->conn))
-		return;
-	gale_reader_close(&reader, GALE_ACK_PER_READ);
-	if (gale_tls_outcome(&client->conn)) {
-		gale_client_enter(client, GALE_CLIENT_HEAD);
-		begin_http(client,
-			   gale_tls_outcome(&client->conn)->protocol == GALE_PROTOCOL_HTTP2);
-	} else if (client->conn.broken) {
-		settle(client);
-	} else if (has_given_up(client)) {
-		gale_client_drop(client);
-	} else if (is_overdue(client)) {
-		drop_for(client, GALE_HANDSHAKE_TIMEOUT);
-	}
-}
-
-/* The first byte tells a record from a request. Until it comes, a client costs no more than any. */
-static void hello_run(struct gale_task *task)
-{
-	struct gale_client *client = container_of(task, struct gale_client, conn.task);
-	struct gale_reader reader;
-	int first;
-
-	if (!gale_reader_open(&reader, &client->conn))
-		return;
-	first = gale_reader_peek(&reader) ? *reader.data : -1;
-	gale_reader_close(&reader, GALE_ACK_PER_READ);
-	if (first < 0) {
-		if (client->conn.broken || has_given_up(client) || is_overdue(client))
-			gale_client_drop(client);
-	} else if (first >= 'A' && first <= 'Z') {
-		fail_for(client, GALE_PLAIN_HTTP);
-		go_on_with(task, client_run);
-	} else if (gale_tls_accept(&client->conn,
-				   gale_client_listener(client, gale_generation_now()))) {
-		go_on_with(task, handshake_run);
-	} else {
-		drop_for(client, GALE_NO_MEMORY);
-	}
-}
-
-/* A refusal that needs a handshake first would cost what the limits are there to save. */
-static void begin_protocol(struct gale_client *client)
-{
-	const struct gale_generation *generation = gale_generation_now();
-	const struct gale_config *config = generation->config;
-	const struct gale_listen_config *listener = gale_client_listener(client, generation);
-	bool tls = listener->tls, sniffs = listener->protocols & BIT(GALE_PROTOCOL_HTTP2);
-	enum gale_reason reason = GALE_OK;
-	u64 wait;
-
-	if (unlikely(config->protection.limits_connections))
-		reason = gale_guard_connection(client, config, &wait);
-	if (tls && !reason)
-		reason = gale_guard_handshake(client, config, &wait);
-	if (tls && reason) {
-		client->cut = true;
-		drop_for(client, reason);
-		return;
-	}
-	if (unlikely(reason)) {
-		client->expelled = true;
-		fail_for(client, reason);
-		if (client->exchange)
-			gale_answer_retry_after(client->exchange, wait);
-	}
-	if (tls)
-		go_on_with(&client->conn.task, hello_run);
-	else
-		go_on_with(&client->conn.task, sniffs && !reason ? sniff_run : client_run);
-}
-
-static void preamble_run(struct gale_task *task)
-{
-	struct gale_client *client = container_of(task, struct gale_client, conn.task);
-	const struct gale_config *config = gale_generation_now()->config;
-	struct gale_reader reader;
-	int result;
-
-	if (!gale_reader_open(&reader, &client->conn))
-		return;
-	result = gale_preamble_read(client, &reader, config);
-	gale_reader_close(&reader, GALE_ACK_PROMPTLY);
-	if (result == GALE_OK)
-		begin_protocol(client);
-	else if (result != GALE_PARSE_MORE)
-		drop_for(client, result);
-	else if (client->conn.broken || has_given_up(client) || is_overdue(client))
-		gale_client_drop(client);
-}
-
-static void first_run(struct gale_task *task)
-{
-	struct gale_client *client = container_of(task, struct gale_client, conn.task);
-
-	gale_roster_add(client);
-	gale_client_enter(client, GALE_CLIENT_HEAD);
-	if (gale_client_listener(client, gale_generation_now())->proxy_protocol)
-		go_on_with(task, preamble_run);
-	else
-		begin_protocol(client);
 }
 
 static void client_written(struct gale_conn *conn)
@@ -557,7 +412,7 @@ static const struct gale_conn_ops client_ops = {
 void gale_client_wind_up(struct gale_client *client)
 {
 	client->conn.ops = &client_ops;
-	client->conn.task.run = client_run;
+	client->conn.task.run = gale_client_run;
 	gale_client_enter(client, GALE_CLIENT_CLOSING);
 	gale_conn_flush(&client->conn);
 }
@@ -582,7 +437,7 @@ void gale_client_adopt(struct socket *socket)
 	gale_socket_ends(socket, &client->local, &client->peer);
 	client->destination = client->local;
 	client->peer_length = gale_address_format(client->peer_text, &client->peer.address);
-	gale_conn_init(&client->conn, socket, gale_arrival_loop(socket->sk), first_run,
+	gale_conn_init(&client->conn, socket, gale_arrival_loop(socket->sk), gale_opening_run,
 		       &client_ops);
 	gale_task_let_go(&client->conn.task);
 }

@@ -58,6 +58,14 @@ void gale_client_adopt(struct socket *socket);
 void gale_client_blame(struct gale_client *client, enum gale_reason reason);
 /* Closes at once. Unless the client has all that it was due, that is a reset. */
 void gale_client_drop(struct gale_client *client);
+void gale_client_drop_for(struct gale_client *client, enum gale_reason reason);
+void gale_client_drop_broken(struct gale_client *client);
+/* Answers with the reason's status, if it still can, and then closes. */
+void gale_client_fail(struct gale_client *client, enum gale_reason reason);
+/* The task of a client that speaks HTTP/1. */
+void gale_client_run(struct gale_task *task);
+/* Whether Gale is stopping, and has waited long enough for a request that may be on its way. */
+bool gale_client_drain_is_over(struct gale_client *client);
 void gale_client_enter(struct gale_client *client, enum gale_client_phase phase);
 /* Whether memory is too short for it to begin an exchange. */
 bool gale_client_is_held_back(const struct gale_client *client);
