@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kinds of client. Each is a function that uses one connection, and is listed at the end."""
 
+import errno
 import functools
 import itertools
 import random
@@ -24,6 +25,8 @@ SHARED_ORDERS = 350
 SHARED_SIZES = (300, 2000, 10 * KIB, 110 * KIB)
 # Gale's own replies. The one that needs no memory has no body.
 ERRORS = {(status, f"{text}\n".encode()) for status, text in REASONS.values()} | {(503, b"")}
+# What a router says while the link behind it is gone.
+NO_WAY = (errno.ENETUNREACH, errno.EHOSTUNREACH)
 
 
 class Visitor:
@@ -45,7 +48,9 @@ class Visitor:
             try:
                 peer.socket.connect((self.address, getattr(kind, "port", 80)))
                 kind(self, peer)
-            except (EOFError, ConnectionError) as error:
+            except (EOFError, OSError) as error:
+                if not isinstance(error, EOFError | ConnectionError) and error.errno not in NO_WAY:
+                    raise
                 self.count("refused" if isinstance(error, ConnectionRefusedError) else "broken")
                 # Quicker knocking would leave the guest no time to start Gale or galed again.
                 time.sleep(scaled(0.05, debug_kernel=0.5))
