@@ -65,6 +65,7 @@ void gale_health_connected(struct gale_server *server, u64 now)
 		server->dial_waits = false;
 	}
 	server->reached = true;
+	server->silent_since = 0;
 	if (server->refusing == GALE_NO_SERVER)
 		server->refusing = GALE_OK;
 	gale_health_set(server, GALE_DOWN_CONNECT, NULL, now);
@@ -80,14 +81,28 @@ static bool is_local(const struct gale_server *server, int error)
 	       error == -ENOMEM || error == -ENOBUFS || error == -ENFILE || error == -EMFILE;
 }
 
+static bool is_last(const struct gale_server *server)
+{
+	const u32 *up = server->group->up;
+
+	return up[GALE_TIER_PRIMARY] + up[GALE_TIER_BACKUP] == !server->down;
+}
+
 /* A full backlog drops handshakes while open connections work. So does a flood on this host. */
 static bool may_be_busy(const struct gale_server *server)
 {
-	const u32 *up = server->group->up;
-	bool is_last = up[GALE_TIER_PRIMARY] + up[GALE_TIER_BACKUP] == !server->down;
-
 	return server->counts[GALE_ROLE_POOLED] || server->counts[GALE_ROLE_DETACHED] ||
-	       gale_pressure() || (is_last && server->waiters.count >= CROWD);
+	       gale_pressure() || (is_last(server) && server->waiters.count >= CROWD);
+}
+
+/* Connects that overlap can all time out in one bad moment. That must not end a group's service. */
+static bool has_used_up_its_timeouts(struct gale_server *server, u64 now)
+{
+	u64 patience =
+		is_last(server) ? (TIMEOUTS_IN_A_ROW - 1ULL) * server->queue.connect_timeout : 0;
+
+	server->silent_since = server->silent_since ?: now;
+	return server->setbacks >= TIMEOUTS_IN_A_ROW && now >= server->silent_since + patience;
 }
 
 void gale_health_connect_failed(struct gale_server *server, int error, u64 now)
@@ -102,7 +117,7 @@ void gale_health_connect_failed(struct gale_server *server, int error, u64 now)
 				    server->name, why);
 		return;
 	}
-	if (busy && server->setbacks < TIMEOUTS_IN_A_ROW)
+	if (busy && !has_used_up_its_timeouts(server, now))
 		return;
 	gale_health_set(server, GALE_DOWN_CONNECT, why, now);
 	if (gale_group_is_up(server->group))

@@ -43,6 +43,7 @@ struct gale_server {
 	u32 to_dial;
 	u32 setbacks; /* failed connects in a row */
 	u64 dial_at;
+	u64 silent_since; /* the first connect timeout since one succeeded; or 0 */
 	bool dial_waits; /* for dial_at even if requests are waiting */
 	bool making_room;
 	bool reached; /* a connect has succeeded */

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Active and passive health checks, and what procfs says about a server."""
 
+import socket
 import time
 
 import pytest
@@ -155,3 +156,21 @@ def test_procfs_counts_statuses_and_gives_percentiles(gale, origin):
     assert [int(lines[f"Responses {digit}xx"]) for digit in "12345"] == [0, 14, 3, 2, 1]
     median, high, highest = (int(lines[f"Response time {share}%"]) for share in (50, 90, 99))
     assert 0 < median <= high < 500_000 < highest
+
+
+def test_connects_that_time_out_side_by_side_leave_the_last_server_up(gale, origin, client, stack):
+    client.send(request())
+    held = origin.read_request()
+    origin.listener.listen(0)
+    stack.enter_context(socket.create_connection((origin.address, origin.port)))  # fills it
+    dialed, others = gale.count("Server connection attempts"), [gale.connect() for _ in range(4)]
+    for other in others:
+        other.send(request())
+        time.sleep(0.35)  # so that each fails after the back-off for the one before it
+    eventually(lambda: gale.count("Server connection attempts") >= dialed + 8, "second tries")
+    origin.listen()
+    held.respond(200)
+    for _ in others:
+        origin.read_request().respond(200)
+    assert [each.read_response().status for each in (client, *others)] == [200] * 5
+    assert changes(gale, origin) == []
