@@ -59,7 +59,7 @@ def gale(guest: Guest, origin: str, case: Case) -> Iterator[Module]:
     if case.site:
         lines += [f"vhost {name} {{ proxy_pass app; }}" for name in (*OTHER_NAMES, GUEST)]
         lines.append(f"frang_limits {{ request_rate {RATE}; }}")
-        lines.append(f'http_chain {{ uri == "*{UNCACHED}" -> cache_disable; }}')
+        lines.append(f"cache_bypass eq /{UNCACHED};")
     else:
         lines[1] = f"server {origin};"
     module = Module(guest, _binary(guest.kernel))
@@ -91,7 +91,8 @@ def nginx(guest: Guest, origin: str, case: Case) -> AbstractContextManager[objec
         top += [f"server {{ listen 80; server_name {name}; }}" for name in OTHER_NAMES]
         top.append(f"limit_req_zone $binary_remote_addr zone=clients:1m rate={RATE}r/s;")
         location.append("""limit_req zone=clients burst=10000 nodelay;
-            proxy_cache_bypass $args; proxy_no_cache $args;""")
+            proxy_cache_bypass $live; proxy_no_cache $live;""")
+        top.append(f"map $uri $live {{ /{UNCACHED} 1; }}")
     if case.websocket:
         location.append("proxy_set_header Upgrade $http_upgrade;")
     http = f"""
@@ -123,7 +124,7 @@ def haproxy(
     if case.huge:
         lines += ["option splice-request", "option splice-response"]
     if case.cache:
-        lines.append("http-request cache-use objects unless { query -m found }")
+        lines.append(f"http-request cache-use objects unless {{ path /{UNCACHED} }}")
         lines.append("http-response cache-store objects if { capture.req.uri -m end body }")
     if case.log:
         lines += ["log stdout format raw daemon", "option httplog"]

@@ -5,6 +5,7 @@ import functools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from bench.cases import Case
@@ -14,7 +15,8 @@ from lab.host import CACHE, LabError, background, run
 from lab.programs import Load, curl, nginx, nginx_config, wait_for_port, wrk
 
 PORT = 9090
-UNCACHED = "?live"
+UNCACHED = "live"
+STREAMS_PER_SECOND = 2000  # about what a peer serves under emulation
 
 
 @functools.cache
@@ -45,7 +47,8 @@ def origin_for(case: Case, guest: Guest) -> Iterator[str]:
             yield f"127.0.0.1:{PORT}"
     else:
         with nginx(PORT, "add_header Cache-Control max-age=600;") as server:
-            (server.root / case.path).write_text("x" * case.size)
+            for name in (case.path, UNCACHED):
+                (server.root / name).write_text("x" * case.size)
             yield server.endpoint
 
 
@@ -74,8 +77,10 @@ def _upload_script(case: Case) -> str:
 
 
 def _streams(case: Case, seconds: int) -> Load:
-    urls = [_url(case), _url(case) + UNCACHED] if case.site else [_url(case)]
-    report = run("h2load", f"-c{case.clients}", "-m16", f"-D{seconds}", *_headers(case), *urls)
+    urls = [_url(case), _url(replace(case, path=UNCACHED))] if case.site else [_url(case)]
+    # By count, since a timed h2load never stops a client whose handshake outlasts the run.
+    options = f"-c{case.clients} -m16 -n{STREAMS_PER_SECOND * seconds} --groups=P-256".split()
+    report = run("h2load", *options, *_headers(case), *urls)
     errors = re.findall(r" [1-9]\d* (?:failed|errored|4xx|5xx)|protocol: http/1.1", report)
     return Load(int(re.findall(r"(\d+) succeeded", report)[0]), errors, report)
 

@@ -69,7 +69,7 @@ static void check_spans(const struct gale_head *head)
 	gale_for_each_field(field, head) {
 		assert(field->name >= at && field->name_length);
 		assert(field->value.offset > field->name + field->name_length);
-		assert(head->present & BIT(field->id));
+		assert(!(head->present & BIT(field->id)) == (field->id == GALE_FIELD_OTHER));
 		assert(!field->sloppy || head->flags & GALE_HEAD_SLOPPY);
 		at = field->value.offset + field->value.length;
 	}
