@@ -162,7 +162,8 @@ def h2o(guest: Guest, origin: str, case: Case) -> AbstractContextManager[object]
     listen = "port: 80"
     if case.tls:
         pem = certificate(guest.scratch).path
-        listen += f", ssl: {{certificate-file: {pem}, key-file: {pem}, ocsp-update-interval: 0}}"
+        options = "ocsp-update-interval: 0, neverbleed: OFF"
+        listen += f", ssl: {{certificate-file: {pem}, key-file: {pem}, {options}}}"
     lines = [
         "user: root",
         "num-threads: 1",

@@ -35,8 +35,9 @@ def show_hops(linux: kernel.Kernel, cpus: int, seconds: int) -> None:
 
 
 def show_latency(linux: kernel.Kernel, seconds: int) -> None:
+    """The guest is a counted one: in another, QEMU 7.2 may get the peers' cmpxchg16b wrong."""
     print(f"\nMicroseconds at {RATE} requests a second\n{'':10}{'median':>10}{'99%':>10}")
-    with bench_guest(linux, counted=False) as guest, origin_for(CASE, guest) as origin:
+    with bench_guest(linux) as guest, origin_for(CASE, guest) as origin:
         for name, start in PROXIES.items():
             log = guest.scratch / f"{name}.times"
             with start(guest, origin, CASE):
