@@ -228,12 +228,15 @@ static int poll(struct napi_struct *napi, int budget)
 	int rounds = POLL_ROUNDS;
 	bool more;
 
+	if (!gale_yield_begin_poll(&loop->yield))
+		return 0;
 	set_running(loop);
 	do {
 		run_round(loop, until);
 		more = has_work(loop);
 	} while (more && --rounds && time_before(jiffies, until));
 	set_running(NULL);
+	gale_yield_end_poll(&loop->yield);
 	if (more)
 		return budget;
 	set_alarm(loop);
@@ -258,6 +261,7 @@ static int loop_create(int cpu)
 	INIT_CSD(&loop->interrupt, on_interrupt, loop);
 	INIT_WORK(&loop->undertaker, destroy_retired);
 	gale_ring_init(&loop->ring);
+	gale_yield_init(&loop->yield, &loop->napi);
 	set_bit(NAPI_STATE_NO_BUSY_POLL, &loop->napi.state);
 	netif_napi_add(napi_device, &loop->napi, poll);
 	napi_enable(&loop->napi);

@@ -10,6 +10,7 @@
 #include <linux/netdevice.h>
 
 #include "fw/http/parser.h"
+#include "fw/net/yield.h"
 #include "lib/ring.h"
 #include "lib/store.h"
 #include "lib/wheel.h"
@@ -50,6 +51,7 @@ struct gale_loop {
 
 	struct msghdr message; /* for one send */
 
+	struct gale_yield yield;
 	u64 alarm_at;
 	struct timer_list alarm;
 	struct gale_wheel wheel;

@@ -53,6 +53,7 @@
 	X(RING_MESSAGES, "Ring messages") \
 	X(RING_FULL, "Ring full") \
 	X(INTERRUPTS, "Cross-CPU interrupts") \
+	X(YIELDS, "Loop yields") \
 	X(PARSE_AVX2, "Parser runs with AVX2") \
 	X(PARSE_SCALAR, "Parser runs without AVX2") \
 	X(HEADS_GATHERED, "Heads gathered") \
