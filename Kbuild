@@ -2,7 +2,8 @@
 obj-m := gale.o
 
 gale-sources := $(wildcard $(src)/lib/*.c $(src)/fw/*.c $(src)/fw/*/*.c $(src)/tls/*.c)
-gale-y := $(patsubst $(src)/%.c,%.o,$(gale-sources))
+gale-joined := $(shell sed -n 's|^.include "\(.*\.c\)"|\1|p' $(src)/fw/fast_path.c)
+gale-y := $(patsubst %.c,%.o,$(filter-out $(gale-joined),$(gale-sources:$(src)/%=%)))
 
 ccflags-y := -I$(src) '-Dpr_fmt(format)="gale: " format' $(if $(DEBUG),-DGALE_DEBUG)
 
@@ -10,8 +11,11 @@ ccflags-y := -I$(src) '-Dpr_fmt(format)="gale: " format' $(if $(DEBUG),-DGALE_DE
 ccflags-y += $(call cc-option,-mmemset-strategy=unrolled_loop:256:noalign$(comma)libcall:-1:noalign)
 
 # The compiler may use vector registers anywhere in these files, so they hold leaf code only.
-gale-vector := -mavx2 -mbmi -mbmi2 -isystem $(shell $(CC) -print-file-name=include)
+gale-vector := -mavx2 -mbmi -mbmi2 -fno-tree-vectorize -isystem $(shell $(CC) -print-file-name=include)
 $(foreach object,$(filter %_avx2.o,$(gale-y)),$(eval CFLAGS_$(object) += $(gale-vector)))
+
+# In a long function even the usual way looks rare, and would get slow string instructions.
+CFLAGS_fw/fast_path.o += $(call cc-option,--param=hot-bb-frequency-fraction=100000)
 
 ifdef CONFIG_PREEMPT_RT
 $(error Gale holds socket locks inside FPU sections, which PREEMPT_RT forbids)

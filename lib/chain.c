@@ -113,7 +113,8 @@ bool gale_chain_clone(struct gale_store *store, struct gale_chain *to,
 }
 
 /* Leaves from dangling. Short chains are folded in, or each could cost a block. */
-void gale_chain_join(struct gale_store *store, struct gale_chain *to, struct gale_chain *from)
+noinline void gale_chain_join(struct gale_store *store, struct gale_chain *to,
+			      struct gale_chain *from)
 {
 	struct gale_block *tail = to->last, *block = from->first;
 	u32 index;
@@ -182,7 +183,7 @@ void gale_chain_drop(struct gale_store *store, struct gale_chain *chain, u32 byt
 	gale_page_put(store, page);
 }
 
-void gale_chain_compact(struct gale_store *store, struct gale_chain *chain)
+noinline void gale_chain_compact(struct gale_store *store, struct gale_chain *chain)
 {
 	struct gale_chain dense = {};
 	const struct gale_block *block;
@@ -202,14 +203,6 @@ void gale_chain_compact(struct gale_store *store, struct gale_chain *chain)
 		return;
 	gale_chain_clear(store, chain);
 	*chain = dense;
-}
-
-u32 gale_chain_tighten(struct gale_store *store, struct gale_chain *chain)
-{
-	if (likely(chain->pinned <= 4 * (chain->bytes / PAGE_SIZE) + 32))
-		return 0;
-	gale_chain_compact(store, chain);
-	return chain->bytes;
 }
 
 bool gale_chain_take(struct gale_store *store, struct gale_chain *to, struct gale_chain *from,
@@ -245,7 +238,7 @@ static void lift(struct gale_pen *pen)
 	pen->start = pen->store->at;
 }
 
-void gale_pen_write_across(struct gale_pen *pen, const void *data, u32 length)
+noinline void gale_pen_write_across(struct gale_pen *pen, const void *data, u32 length)
 {
 	struct gale_store *store = pen->store;
 	const u8 *from = data;
@@ -267,7 +260,7 @@ void gale_pen_write_across(struct gale_pen *pen, const void *data, u32 length)
 	}
 }
 
-void gale_pen_share(struct gale_pen *pen, struct page *page, const u8 *data, u32 length)
+noinline void gale_pen_share(struct gale_pen *pen, struct page *page, const u8 *data, u32 length)
 {
 	lift(pen);
 	if (!gale_chain_share(pen->store, &pen->chain, page, data - (u8 *)page_address(page),
@@ -275,7 +268,7 @@ void gale_pen_share(struct gale_pen *pen, struct page *page, const u8 *data, u32
 		pen->failed = true;
 }
 
-void gale_pen_move(struct gale_pen *pen, struct gale_chain *from)
+noinline void gale_pen_move(struct gale_pen *pen, struct gale_chain *from)
 {
 	lift(pen);
 	gale_chain_move(pen->store, &pen->chain, from);
@@ -296,7 +289,7 @@ void gale_pen_quote_chain(struct gale_pen *pen, const struct gale_chain *from, u
 	}
 }
 
-void gale_pen_print(struct gale_pen *pen, const char *format, ...)
+noinline void gale_pen_print(struct gale_pen *pen, const char *format, ...)
 {
 	va_list arguments;
 	char text[128];

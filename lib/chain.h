@@ -38,9 +38,6 @@ void gale_chain_join(struct gale_store *store, struct gale_chain *to, struct gal
 void gale_chain_drop(struct gale_store *store, struct gale_chain *chain, u32 bytes);
 /* Copies the bytes into pages that they fill. A failure changes nothing. */
 void gale_chain_compact(struct gale_store *store, struct gale_chain *chain);
-
-/* The same if it pins far more than it holds. Returns the bytes that it has copied. */
-u32 gale_chain_tighten(struct gale_store *store, struct gale_chain *chain);
 /* Moves the first bytes of from behind to. A failure changes nothing. */
 bool gale_chain_take(struct gale_store *store, struct gale_chain *to, struct gale_chain *from,
 		     u32 bytes);

@@ -7,12 +7,16 @@
 #include <linux/mm.h>
 
 #include "lib/fault.h"
+#include "lib/stock.h"
 
 /* For a variable on the fast path that a function fills before anything reads it. */
 #define gale_uninitialized __attribute__((__uninitialized__))
 
 /* Exchanges, attempts and blocks of slices all fit a cell, so one free list serves them. */
 #define GALE_CELL_SIZE 512
+
+#define GALE_LARGE_ORDER 3
+#define GALE_LARGE_SIZE (PAGE_SIZE << GALE_LARGE_ORDER)
 
 #ifdef GALE_DEBUG
 #define GALE_SPARE_CELLS 0 /* a kept cell would hide its misuse from KASAN */
@@ -28,12 +32,21 @@ struct gale_store {
 	void *spare;
 	u32 spare_count;
 	long charged; /* bytes taken, less bytes given back */
-	long references; /* the same for references to pages */
+	long references; /* the same for references to pages, but for the stocks' own */
+
+	bool is_rich; /* memory is plentiful, so the stocks may grow */
+	bool has_turned; /* a page, since its owner last cleared this */
+	u32 large_left; /* at the end of the newest large page */
+	struct gale_stock single, large;
 };
 
 void *gale_store_alloc(struct gale_store *store, size_t size, enum gale_fault_site site);
 void gale_store_free(struct gale_store *store, void *memory, size_t size);
 bool gale_store_turn_page(struct gale_store *store);
+/* Fails unless the store is rich. */
+bool gale_store_turn_large_page(struct gale_store *store);
+/* Lets go of all pages but the arena's. */
+void gale_store_trim(struct gale_store *store);
 void gale_store_empty(struct gale_store *store);
 
 /* The cell is not cleared. */

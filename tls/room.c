@@ -1,83 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Short records go into the loop's arena. Long ones go into large pages, which are used again
- * once their other holders have let go: a new page would first be cleared, byte for byte.
- */
+/* Short records go into the loop's arena, and long ones into its large pages. */
 #include "fw/net/budget.h"
 #include "tls/room.h"
 
 #define SHORT_RECORD SZ_2K
-#define LARGE_ORDER 3
-#define LARGE_SIZE (PAGE_SIZE << LARGE_ORDER)
-#define LARGE_FLAGS (GFP_NOWAIT | __GFP_COMP | __GFP_NOWARN | __GFP_NOMEMALLOC)
-#define KEPT_PAGES 64
-#define KEPT_FOR (MSEC_PER_SEC / 4)
 
-struct stock {
-	struct gale_tls_job *job;
-	struct gale_task sweeper;
-	u64 used_at;
-	u32 left; /* in the newest page */
-	u32 oldest, count;
-	struct page *pages[KEPT_PAGES];
-};
-
-static DEFINE_PER_CPU(struct stock, stocks);
-
-static struct page *take_oldest(struct stock *stock)
-{
-	stock->count--;
-	return stock->pages[stock->oldest++ % KEPT_PAGES];
-}
-
-static void release_oldest(struct stock *stock)
-{
-	put_page(take_oldest(stock));
-	gale_budget_charge(-LARGE_SIZE);
-}
-
-static void release_all(struct stock *stock)
-{
-	while (stock->count)
-		release_oldest(stock);
-	stock->left = 0;
-}
-
-static void sweep(struct gale_task *task)
-{
-	struct stock *stock = container_of(task, struct stock, sweeper);
-
-	if (gale_pressure() || task->loop->now >= stock->used_at + KEPT_FOR)
-		release_all(stock);
-	else
-		gale_task_run_by(task, stock->used_at + KEPT_FOR);
-}
-
-static bool turn_large_page(struct stock *stock, struct gale_loop *loop)
-{
-	struct page *page;
-
-	/* Records in single pages pin no more than they need. */
-	if (gale_window() < SZ_256K) {
-		release_all(stock);
-		return false;
-	}
-	if (stock->count && page_ref_count(stock->pages[stock->oldest % KEPT_PAGES]) == 1) {
-		page = take_oldest(stock);
-	} else {
-		page = gale_fault(GALE_FAULT_PAGE) ? NULL : alloc_pages(LARGE_FLAGS, LARGE_ORDER);
-		if (!page)
-			return false;
-		gale_budget_charge(LARGE_SIZE);
-		if (stock->count == KEPT_PAGES)
-			release_oldest(stock);
-	}
-	stock->pages[(stock->oldest + stock->count++) % KEPT_PAGES] = page;
-	stock->left = LARGE_SIZE;
-	stock->used_at = loop->now;
-	gale_task_run_by(&stock->sweeper, loop->now + KEPT_FOR);
-	return true;
-}
+static DEFINE_PER_CPU(struct gale_tls_job *, jobs);
 
 static bool take_from_arena(struct gale_store *store, struct gale_chain *room, u32 length)
 {
@@ -91,25 +19,23 @@ static bool take_from_arena(struct gale_store *store, struct gale_chain *room, u
 				PAGE_SIZE - (store->end - store->at) - part, part);
 }
 
-static bool take_piece(struct gale_loop *loop, struct gale_chain *room, u32 length)
+static bool take_piece(struct gale_store *store, struct gale_chain *room, u32 length)
 {
-	struct stock *stock = per_cpu_ptr(&stocks, loop->cpu);
 	u32 part;
 
 	if (room->bytes + length <= SHORT_RECORD ||
-	    (stock->left < GALE_TLS_MAX_PREFIX && !turn_large_page(stock, loop)))
-		return take_from_arena(&loop->store, room, length);
-	part = min(length, stock->left);
-	stock->left -= part;
-	return gale_chain_share(&loop->store, room,
-				stock->pages[(stock->oldest + stock->count - 1) % KEPT_PAGES],
-				LARGE_SIZE - stock->left - part, part);
+	    (store->large_left < GALE_TLS_MAX_PREFIX && !gale_store_turn_large_page(store)))
+		return take_from_arena(store, room, length);
+	part = min(length, store->large_left);
+	store->large_left -= part;
+	return gale_chain_share(store, room, gale_stock_newest(&store->large),
+				GALE_LARGE_SIZE - store->large_left - part, part);
 }
 
 bool gale_tls_room_take(struct gale_loop *loop, struct gale_chain *room, u32 length)
 {
 	while (room->bytes < length) {
-		if (!take_piece(loop, room, length - room->bytes)) {
+		if (!take_piece(&loop->store, room, length - room->bytes)) {
 			gale_chain_clear(&loop->store, room);
 			return false;
 		}
@@ -141,7 +67,7 @@ u8 *gale_tls_room_at(const struct gale_chain *room, u32 offset, u32 *length)
 
 struct gale_tls_job *gale_tls_job(const struct gale_loop *loop)
 {
-	return per_cpu(stocks, loop->cpu).job;
+	return per_cpu(jobs, loop->cpu);
 }
 
 int gale_tls_rooms_init(void)
@@ -149,13 +75,10 @@ int gale_tls_rooms_init(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct stock *stock = per_cpu_ptr(&stocks, cpu);
-
-		stock->job = kzalloc_node(GALE_TLS_JOB_SIZE, GFP_KERNEL, cpu_to_node(cpu));
-		if (!stock->job)
+		per_cpu(jobs, cpu) = kzalloc_node(GALE_TLS_JOB_SIZE, GFP_KERNEL, cpu_to_node(cpu));
+		if (!per_cpu(jobs, cpu))
 			return -ENOMEM;
 		gale_budget_charge(GALE_TLS_JOB_SIZE);
-		gale_task_init(&stock->sweeper, gale_loop_of(cpu), sweep);
 	}
 	return 0;
 }
@@ -165,11 +88,8 @@ void gale_tls_rooms_exit(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct stock *stock = per_cpu_ptr(&stocks, cpu);
-
-		release_all(stock);
-		if (stock->job)
+		if (per_cpu(jobs, cpu))
 			gale_budget_charge(-GALE_TLS_JOB_SIZE);
-		kfree_sensitive(stock->job);
+		kfree_sensitive(per_cpu(jobs, cpu));
 	}
 }

@@ -158,7 +158,7 @@ void gale_via_init(struct gale_via *via, const char *name)
 				       "Via: %s %.64s\r\n", versions[index], name);
 }
 
-void gale_write_chunk(struct gale_pen *pen, struct gale_chain *data)
+noinline void gale_write_chunk(struct gale_pen *pen, struct gale_chain *data)
 {
 	u8 line[16] = "00000000\r\n", *start = line + 8;
 
@@ -170,7 +170,7 @@ void gale_write_chunk(struct gale_pen *pen, struct gale_chain *data)
 }
 
 /* Some recipients merge a trailer into the head, so it loses every field that Gale acts on. */
-void gale_write_last_chunk(struct gale_pen *pen, const struct gale_head *trailer)
+noinline void gale_write_last_chunk(struct gale_pen *pen, const struct gale_head *trailer)
 {
 	gale_pen_literal(pen, "0\r\n");
 	if (trailer)

@@ -180,14 +180,14 @@ long gale_budget_used(void)
 
 void gale_budget_show(struct seq_file *file)
 {
-	long total = gale_budget_used(), sockets = atomic_long_read(&in_sockets), references = 0;
+	long total = gale_budget_used(), sockets = 0, references = 0;
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
 		const struct gale_loop *loop = gale_loop_of(cpu);
 
 		total += READ_ONCE(loop->store.charged);
-		sockets += READ_ONCE(loop->socket_bytes) + READ_ONCE(loop->socket_pins);
+		sockets += READ_ONCE(loop->socket_charge);
 		references += READ_ONCE(loop->store.references);
 	}
 	gale_show(file, "Memory limit", "%ld", READ_ONCE(limit));

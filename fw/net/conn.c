@@ -4,8 +4,6 @@
 #include "fw/net/conn.h"
 #include "fw/net/socket.h"
 
-/* A backlog that pins more than this, and twice its size, is copied together. */
-#define SPARSE_BACKLOG SZ_512K
 /* Even an idle socket is looked at now and then: segments out of order call no callback. */
 #define LONGEST_SLEEP (16 * MSEC_PER_SEC)
 /* How often a layer may fill its wire before other connections have a turn. */
@@ -16,7 +14,7 @@ static long socket_size(const struct sock *sk)
 	return sk->sk_prot_creator->obj_size + sizeof(struct socket_alloc);
 }
 
-static void on_event(struct sock *sk)
+static gale_flat void on_event(struct sock *sk)
 {
 	struct gale_conn *conn = sk->sk_user_data;
 
@@ -113,11 +111,11 @@ static void charge(struct gale_conn *conn, u32 received, u32 sent, u32 pinned)
 {
 	struct gale_loop *loop = conn->task.loop;
 	u32 queued = received + sent, charged = received + max(sent, pinned);
-	long change = (long)charged - conn->charged, in_queues = (long)queued - conn->queued;
+	long change = (long)charged - conn->charged;
 
 	loop->store.charged += change;
-	loop->socket_bytes += in_queues;
-	loop->socket_pins += change - in_queues;
+	loop->socket_charge += change;
+	loop->socket_bytes += (long)queued - conn->queued;
 	conn->charged = charged;
 	conn->queued = queued;
 }
@@ -330,8 +328,6 @@ static void destroy(struct gale_task *task)
 
 void gale_conn_write(struct gale_conn *conn)
 {
-	struct gale_chain *out = &conn->out;
-
 	conn->write_queued = false;
 	if (unlikely(conn->closed)) {
 		gale_task_retire(&conn->task, destroy);
@@ -346,11 +342,8 @@ void gale_conn_write(struct gale_conn *conn)
 		}
 		gale_conn_unlock(conn);
 	}
-	if (unlikely(out->pinned > SPARSE_BACKLOG / PAGE_SIZE) &&
-	    out->pinned > 2 * (out->bytes / PAGE_SIZE)) {
-		conn->task.loop->effort += out->bytes / SZ_4K;
-		gale_chain_compact(&conn->task.loop->store, out);
-	}
+	if (unlikely(conn->out.bytes))
+		gale_loop_tighten(conn->task.loop, &conn->out, 2, 64);
 	conn->ops->written(conn);
 }
 
@@ -365,7 +358,7 @@ static noinline bool end_layer(struct gale_conn *conn)
 	return !gale_layer_has_output(layer);
 }
 
-void gale_conn_shutdown(struct gale_conn *conn)
+noinline void gale_conn_shutdown(struct gale_conn *conn)
 {
 	struct sock *sk = conn->sk;
 	u32 before;
@@ -393,7 +386,7 @@ bool gale_conn_has_advanced(const struct gale_conn *conn)
 	return READ_ONCE(tp->write_seq) - READ_ONCE(tp->snd_una) < conn->unacked;
 }
 
-bool gale_conn_stands_still(struct gale_conn *conn)
+noinline bool gale_conn_stands_still(struct gale_conn *conn)
 {
 	if (!gale_conn_has_advanced(conn))
 		return true;

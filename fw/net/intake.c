@@ -200,7 +200,7 @@ int gale_intake_head(struct gale_intake *intake, struct gale_reader *reader,
 	return GALE_OK;
 }
 
-bool gale_intake_has_begun(const struct gale_intake *intake)
+noinline bool gale_intake_has_begun(const struct gale_intake *intake)
 {
 	const struct gale_gather *gather = intake->gather;
 	u32 index;
@@ -235,7 +235,7 @@ size_t gale_intake_size(const struct gale_intake *intake)
 	return intake->gather ? intake->gather->size : 0;
 }
 
-void gale_intake_free(struct gale_intake *intake, struct gale_loop *loop)
+noinline void gale_intake_free(struct gale_intake *intake, struct gale_loop *loop)
 {
 	if (intake->gather)
 		gale_store_free(&loop->store, intake->gather, intake->gather->size);

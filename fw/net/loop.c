@@ -10,6 +10,8 @@
 /* A phase ends at this effort, and a poll after this many rounds or two clock ticks. */
 #define PHASE_EFFORT 512
 #define POLL_ROUNDS 4
+/* For how many milliseconds a loop keeps pages that it has no use for. */
+#define PAGES_KEPT_FOR 250
 
 DEFINE_PER_CPU(struct gale_loop *, gale_loops);
 struct workqueue_struct *gale_workers;
@@ -39,7 +41,7 @@ static void on_interrupt(void *loop)
 }
 
 /* Softirqs must be off. Only the winner of NAPI's flag may use the call's data. */
-void gale_loop_kick(struct gale_loop *loop)
+noinline void gale_loop_kick(struct gale_loop *loop)
 {
 	if (!napi_schedule_prep(&loop->napi))
 		return;
@@ -83,7 +85,7 @@ void gale_task_wake(struct gale_task *task)
 		gale_task_let_go(task);
 }
 
-void gale_task_retire(struct gale_task *task, void (*destroy)(struct gale_task *task))
+noinline void gale_task_retire(struct gale_task *task, void (*destroy)(struct gale_task *task))
 {
 	gale_timer_cancel(&task->loop->wheel, &task->timer);
 	task->run = destroy;
@@ -114,7 +116,7 @@ static void destroy_retired(struct work_struct *work)
 }
 
 /* A task that cannot be held is on its way to the run queue, and comes here again. */
-static void bury(struct gale_loop *loop, struct gale_task *task)
+static noinline void bury(struct gale_loop *loop, struct gale_task *task)
 {
 	if (gale_task_hold(task) && llist_add(&task->wake, &loop->retired))
 		queue_work(gale_workers, &loop->undertaker);
@@ -132,7 +134,7 @@ static void schedule_woken(struct gale_loop *loop)
 	}
 }
 
-static void schedule_expired(struct gale_loop *loop)
+static noinline void schedule_expired(struct gale_loop *loop)
 {
 	struct gale_timer *timer;
 	int count = PHASE_EFFORT;
@@ -181,10 +183,22 @@ static void run_writes(struct gale_loop *loop, unsigned long until)
 	}
 }
 
+static void sweep_pages(struct gale_task *task)
+{
+	struct gale_store *store = &task->loop->store;
+
+	if (!store->has_turned || !store->is_rich)
+		gale_store_trim(store);
+	else
+		gale_task_run_by(task, task->loop->now + PAGES_KEPT_FOR);
+	store->has_turned = false;
+}
+
 static void run_round(struct gale_loop *loop, unsigned long until)
 {
 	loop->now_us = ktime_get_ns() / NSEC_PER_USEC;
 	loop->now = loop->now_us / USEC_PER_MSEC;
+	loop->store.is_rich = gale_window() == GALE_LARGEST_WINDOW;
 	/* Reading more while writes are left over would only let their queues grow. */
 	if (likely(!loop->first_write)) {
 		schedule_woken(loop);
@@ -197,6 +211,8 @@ static void run_round(struct gale_loop *loop, unsigned long until)
 	run_writes(loop, until + 1);
 	if (!list_empty(&loop->outbox))
 		gale_ports_flush(loop);
+	if (loop->store.has_turned)
+		gale_task_run_by(&loop->sweeper, loop->now + PAGES_KEPT_FOR);
 }
 
 static bool has_work(struct gale_loop *loop)
@@ -221,7 +237,7 @@ static void on_alarm(struct timer_list *alarm)
 	gale_loop_kick(container_of(alarm, struct gale_loop, alarm));
 }
 
-static int poll(struct napi_struct *napi, int budget)
+static gale_flat int poll(struct napi_struct *napi, int budget)
 {
 	struct gale_loop *loop = container_of(napi, struct gale_loop, napi);
 	unsigned long until = jiffies + 2;
@@ -261,6 +277,7 @@ static int loop_create(int cpu)
 	INIT_CSD(&loop->interrupt, on_interrupt, loop);
 	INIT_WORK(&loop->undertaker, destroy_retired);
 	gale_ring_init(&loop->ring);
+	gale_task_init(&loop->sweeper, loop, sweep_pages);
 	gale_yield_init(&loop->yield, &loop->napi);
 	set_bit(NAPI_STATE_NO_BUSY_POLL, &loop->napi.state);
 	netif_napi_add(napi_device, &loop->napi, poll);

@@ -11,9 +11,16 @@
 
 #include "fw/http/parser.h"
 #include "fw/net/yield.h"
+#include "lib/chain.h"
 #include "lib/ring.h"
-#include "lib/store.h"
 #include "lib/wheel.h"
+
+/* Inlines all that the function calls in fw/fast_path.c, as far as noinline allows. */
+#ifdef GALE_DEBUG
+#define gale_flat /* a report's stack trace says more without */
+#else
+#define gale_flat __attribute__((__flatten__))
+#endif
 
 struct gale_loop;
 
@@ -33,7 +40,6 @@ struct gale_task {
 struct gale_conn;
 
 struct gale_loop {
-	struct gale_store store;
 	u64 now; /* milliseconds, as of this round's start */
 	u64 now_us;
 	int cpu;
@@ -42,7 +48,8 @@ struct gale_loop {
 	struct gale_conn *first_write, **last_write;
 	struct list_head outbox; /* ports with a message for another loop */
 	long socket_bytes; /* the part of store.charged that stands in sockets' queues */
-	long socket_pins; /* what this loop's queues pin beyond that; it is never published */
+	long socket_charge; /* all that its sockets' queues hold and pin; it is never published */
+	struct gale_store store;
 
 	/* A parsed head lives here until the loop parses the next. */
 	struct gale_parser parser;
@@ -51,6 +58,7 @@ struct gale_loop {
 
 	struct msghdr message; /* for one send */
 
+	struct gale_task sweeper;
 	struct gale_yield yield;
 	u64 alarm_at;
 	struct timer_list alarm;
@@ -118,6 +126,16 @@ static inline void gale_task_run_by(struct gale_task *task, u64 when)
 {
 	gale_loop_assert(task->loop);
 	gale_timer_by(&task->loop->wheel, &task->timer, task->loop->now, when);
+}
+
+/* Copies a chain together if it pins more than so many times its size, and so many pages. */
+static inline void gale_loop_tighten(struct gale_loop *loop, struct gale_chain *chain, u32 times,
+				     u32 pages)
+{
+	if (likely(chain->pinned <= times * (chain->bytes / PAGE_SIZE) + pages))
+		return;
+	loop->effort += chain->bytes / SZ_4K;
+	gale_chain_compact(&loop->store, chain);
 }
 
 /* The task never runs again; a worker calls destroy once the loop has let go of it. */

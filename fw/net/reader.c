@@ -26,13 +26,12 @@ static noinline void enter_layer(struct gale_reader *reader)
 
 static noinline void leave_layer(struct gale_reader *reader)
 {
-	struct gale_store *store = &reader->conn->task.loop->store;
+	struct gale_loop *loop = reader->conn->task.loop;
 	struct gale_layer *layer = reader->conn->layer;
 
-	gale_chain_drop(store, &layer->plain, reader->position);
+	gale_chain_drop(&loop->store, &layer->plain, reader->position);
 	/* Short records that nobody reads would each pin a page. */
-	if (unlikely(layer->plain.pinned > 2 * (layer->plain.bytes / PAGE_SIZE) + 16))
-		gale_chain_compact(store, &layer->plain);
+	gale_loop_tighten(loop, &layer->plain, 2, 16);
 	reader->position = layer->position;
 	reader->available += layer->left + layer->partial.bytes;
 }

@@ -22,17 +22,23 @@ struct gale_latency_sum {
 	u64 counts[GALE_LATENCY_BUCKETS];
 };
 
-static inline void gale_latency_record(struct gale_latency *latency, u64 now, u64 microseconds)
+static inline u32 gale_latency_bucket(u64 microseconds)
 {
 	u32 units = min_t(u64, microseconds / GALE_LATENCY_UNIT, BIT(25) - 1);
-	u32 shift = __fls(units | 4) - 2, period = now / GALE_LATENCY_PERIOD;
-	u32 *counts = latency->counts[period % 2];
+	u32 shift = __fls(units | 4) - 2;
+
+	return shift * 4 + (units >> shift);
+}
+
+static inline void gale_latency_record(struct gale_latency *latency, u64 now, u32 bucket)
+{
+	u32 period = now / GALE_LATENCY_PERIOD, *counts = latency->counts[period % 2];
 
 	if (unlikely(latency->periods[period % 2] != period)) {
 		memset(counts, 0, sizeof(latency->counts[0]));
 		latency->periods[period % 2] = period;
 	}
-	counts[shift * 4 + (units >> shift)]++;
+	counts[bucket]++;
 }
 
 struct seq_file;

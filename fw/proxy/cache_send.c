@@ -176,7 +176,7 @@ static bool send_part(struct gale_exchange *exchange, u32 length)
 	return sent;
 }
 
-void gale_cache_send_body(struct gale_exchange *exchange)
+noinline void gale_cache_send_body(struct gale_exchange *exchange)
 {
 	struct gale_ticket *ticket = exchange->cache.ticket;
 	struct gale_cut *cut = &exchange->cache.cut;

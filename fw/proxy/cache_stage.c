@@ -292,7 +292,7 @@ static noinline void follow_fill(struct gale_exchange *exchange)
 		gale_task_wake(&exchange->client->conn.task);
 }
 
-void gale_cache_advance(struct gale_exchange *exchange)
+noinline gale_flat void gale_cache_advance(struct gale_exchange *exchange)
 {
 	struct gale_cache_use *use = &exchange->cache;
 
@@ -310,7 +310,7 @@ void gale_cache_advance(struct gale_exchange *exchange)
 		gale_forward_advance(exchange);
 }
 
-void gale_cache_close(struct gale_exchange *exchange)
+noinline void gale_cache_close(struct gale_exchange *exchange)
 {
 	struct gale_cache_use *use = &exchange->cache;
 

@@ -39,7 +39,7 @@ static void end_exchange(struct gale_client *client)
 	gale_intake_release(&client->intake, gale_client_loop(client));
 }
 
-void gale_client_drop(struct gale_client *client)
+noinline void gale_client_drop(struct gale_client *client)
 {
 	bool reset = client->exchange || client->cut || gale_conn_has_output(&client->conn) ||
 		     client->conn.unacked > client->conn.shut;
@@ -63,13 +63,13 @@ void gale_client_blame(struct gale_client *client, enum gale_reason reason)
 	client->failure = reason;
 }
 
-void gale_client_drop_for(struct gale_client *client, enum gale_reason reason)
+noinline void gale_client_drop_for(struct gale_client *client, enum gale_reason reason)
 {
 	gale_client_blame(client, reason);
 	gale_client_drop(client);
 }
 
-void gale_client_drop_broken(struct gale_client *client)
+noinline void gale_client_drop_broken(struct gale_client *client)
 {
 	enum gale_reason reason = client->conn.broken;
 
@@ -79,7 +79,7 @@ void gale_client_drop_broken(struct gale_client *client)
 	gale_client_drop(client);
 }
 
-static void close_unfinished(struct gale_client *client)
+static noinline void close_unfinished(struct gale_client *client)
 {
 	const struct gale_exchange *exchange = client->exchange;
 
@@ -208,7 +208,7 @@ static void await_request(struct gale_client *client, const struct gale_config *
 	}
 }
 
-static void await_close(struct gale_client *client)
+static noinline void await_close(struct gale_client *client)
 {
 	struct gale_conn *conn = &client->conn;
 	u64 from = max(client->began, conn->progress);
@@ -301,7 +301,7 @@ static bool is_lost(const struct gale_client *client)
 }
 
 /* Runs after every event, and draws all conclusions from the state that it has left. */
-static void settle(struct gale_client *client)
+static noinline gale_flat void settle(struct gale_client *client)
 {
 	const struct gale_config *config;
 
@@ -368,7 +368,7 @@ static enum gale_ack ack_for(const struct gale_client *client)
 									     GALE_ACK_PROMPTLY;
 }
 
-void gale_client_run(struct gale_task *task)
+gale_flat void gale_client_run(struct gale_task *task)
 {
 	struct gale_client *client = container_of(task, struct gale_client, conn.task);
 	struct gale_reader reader gale_uninitialized;

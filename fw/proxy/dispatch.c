@@ -58,21 +58,21 @@ static enum gale_reason run_stages(struct gale_exchange *exchange, const struct 
 	return gale_forward_open(exchange, parcel, &request, &route) ? GALE_OK : GALE_NO_MEMORY;
 }
 
-static noinline enum gale_reason dispatch_by_rules(struct gale_exchange *exchange,
-						   const struct gale_parcel *parcel)
+static gale_flat noinline enum gale_reason dispatch_by_rules(struct gale_exchange *exchange,
+							     const struct gale_parcel *parcel)
 {
 	struct gale_loop *loop = gale_exchange_loop(exchange);
 	size_t size = GALE_ROUTE_SCRATCH(parcel->head->target.length);
 	enum gale_reason reason;
-	u8 *scratch;
+	u8 *scratch = loop->scratch;
 
-	if (likely(size <= sizeof(loop->scratch)))
-		return run_stages(exchange, parcel, loop->scratch);
-	scratch = gale_store_alloc(&loop->store, size, GALE_FAULT_LINES);
+	if (unlikely(size > sizeof(loop->scratch)))
+		scratch = gale_store_alloc(&loop->store, size, GALE_FAULT_LINES);
 	if (!scratch)
 		return GALE_NO_MEMORY;
 	reason = run_stages(exchange, parcel, scratch);
-	gale_store_free(&loop->store, scratch, size);
+	if (unlikely(scratch != loop->scratch))
+		gale_store_free(&loop->store, scratch, size);
 	return reason;
 }
 

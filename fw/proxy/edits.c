@@ -47,7 +47,8 @@ bool gale_edits_add(struct gale_exchange *exchange, const void *text, u32 length
 	return true;
 }
 
-void gale_edits_mark_replaced(const struct gale_header_rules *rules, struct gale_head *head)
+noinline void gale_edits_mark_replaced(const struct gale_header_rules *rules,
+				       struct gale_head *head)
 {
 	struct gale_field *field;
 
@@ -69,8 +70,8 @@ static bool add_lines(struct gale_store *store, struct gale_lines *lines,
 	return room;
 }
 
-void gale_edits_write(struct gale_pen *pen, const struct gale_header_rules *rules,
-		      const struct gale_request *request)
+noinline void gale_edits_write(struct gale_pen *pen, const struct gale_header_rules *rules,
+			       const struct gale_request *request)
 {
 	struct gale_lines lines = {};
 
@@ -81,7 +82,8 @@ void gale_edits_write(struct gale_pen *pen, const struct gale_header_rules *rule
 	gale_lines_free(pen->store, &lines);
 }
 
-bool gale_edits_prepare_response(struct gale_exchange *exchange, const struct gale_request *request)
+noinline bool gale_edits_prepare_response(struct gale_exchange *exchange,
+					  const struct gale_request *request)
 {
 	const struct gale_header_rules *rules = &exchange->site->response_rules;
 

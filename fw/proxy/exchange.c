@@ -21,13 +21,13 @@ static void forget_request(struct gale_exchange *exchange)
 	gale_chain_clear(&gale_exchange_loop(exchange)->store, &exchange->request);
 }
 
-static void cancel(struct gale_exchange *exchange, enum gale_reason reason)
+static noinline void cancel(struct gale_exchange *exchange, enum gale_reason reason)
 {
 	gale_story_note_attempt(&exchange->story, exchange, NULL);
 	gale_attempt_cancel(exchange->consumer.attempt, reason);
 }
 
-void gale_exchange_fail(struct gale_exchange *exchange, enum gale_reason reason)
+noinline void gale_exchange_fail(struct gale_exchange *exchange, enum gale_reason reason)
 {
 	if (exchange->consumer.attempt)
 		cancel(exchange, reason);
@@ -35,7 +35,7 @@ void gale_exchange_fail(struct gale_exchange *exchange, enum gale_reason reason)
 	exchange->failure = reason;
 }
 
-void gale_exchange_give_up(struct gale_exchange *exchange, enum gale_reason reason)
+noinline void gale_exchange_give_up(struct gale_exchange *exchange, enum gale_reason reason)
 {
 	gale_report(reason, "client", &exchange->client->peer);
 	gale_exchange_fail(exchange, reason);
@@ -102,9 +102,9 @@ bool gale_exchange_respond(struct gale_exchange *exchange, struct gale_message *
 	return true;
 }
 
-struct gale_exchange *gale_exchange_open(struct gale_client *client,
-					 struct gale_generation *generation,
-					 const struct gale_parcel *parcel)
+noinline gale_flat struct gale_exchange *gale_exchange_open(struct gale_client *client,
+							    struct gale_generation *generation,
+							    const struct gale_parcel *parcel)
 {
 	struct gale_loop *loop = gale_client_loop(client);
 	struct gale_exchange *exchange = gale_cell_get(&loop->store, GALE_FAULT_EXCHANGE);
@@ -141,7 +141,7 @@ struct gale_exchange *gale_exchange_open(struct gale_client *client,
 	return exchange;
 }
 
-void gale_exchange_close(struct gale_exchange *exchange)
+gale_flat void gale_exchange_close(struct gale_exchange *exchange)
 {
 	struct gale_client *client = exchange->client;
 	struct gale_store *store = &gale_exchange_loop(exchange)->store;
@@ -171,7 +171,7 @@ void gale_exchange_close(struct gale_exchange *exchange)
  * Until a server has taken some of it, no more is read than can be kept. What has already come
  * of a body that Gale will answer itself is read too, so that the connection can go on.
  */
-u32 gale_exchange_room(const struct gale_exchange *exchange)
+noinline u32 gale_exchange_room(const struct gale_exchange *exchange)
 {
 	u32 window;
 
@@ -197,7 +197,7 @@ static bool keep(struct gale_exchange *exchange, const struct gale_chain *data)
 	}
 	if (!gale_chain_clone(store, request, data))
 		return false;
-	gale_chain_tighten(store, request);
+	gale_loop_tighten(gale_exchange_loop(exchange), request, 4, 32);
 	return true;
 }
 
@@ -250,7 +250,7 @@ static void credit_own_body(struct gale_exchange *exchange, u32 backlog)
 		exchange->front->wake(exchange->front);
 }
 
-void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog)
+noinline void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog)
 {
 	struct gale_message message = { .events = GALE_EVENT_CREDIT };
 
@@ -265,7 +265,7 @@ void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog)
 	gale_attempt_send(exchange->consumer.attempt, &message);
 }
 
-void gale_exchange_advance(struct gale_exchange *exchange)
+noinline gale_flat void gale_exchange_advance(struct gale_exchange *exchange)
 {
 	if (likely(!exchange->done && !exchange->cache.state && !exchange->scrape))
 		gale_forward_advance(exchange);

@@ -4,7 +4,7 @@
 #include "fw/proxy/sticky.h"
 #include "fw/upstream/preamble.h"
 
-void gale_forward_receive(struct gale_consumer *consumer, struct gale_message *message)
+gale_flat void gale_forward_receive(struct gale_consumer *consumer, struct gale_message *message)
 {
 	struct gale_exchange *exchange = container_of(consumer, struct gale_exchange, consumer);
 

@@ -5,8 +5,9 @@
 #include "fw/proxy/http1.h"
 #include "fw/proxy/roster.h"
 
-static enum gale_reason await_rest(struct gale_client *client, const struct gale_reader *reader,
-				   const struct gale_config *config, bool had_begun)
+static noinline enum gale_reason await_rest(struct gale_client *client,
+					    const struct gale_reader *reader,
+					    const struct gale_config *config, bool had_begun)
 {
 	bool has_begun = gale_intake_has_begun(&client->intake);
 
@@ -58,7 +59,8 @@ enum gale_reason gale_http1_read_head(struct gale_client *client, struct gale_re
 	return client->exchange ? GALE_OK : GALE_NO_MEMORY;
 }
 
-enum gale_reason gale_http1_read_body(struct gale_client *client, struct gale_reader *reader)
+noinline enum gale_reason gale_http1_read_body(struct gale_client *client,
+					       struct gale_reader *reader)
 {
 	struct gale_exchange *exchange = client->exchange;
 	struct gale_loop *loop = gale_client_loop(client);

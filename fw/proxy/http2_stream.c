@@ -287,15 +287,13 @@ static noinline void count_pinned(struct gale_stream *stream)
 	struct gale_loop *loop = stream->session->loop;
 	u32 pinned;
 
-	loop->effort += gale_chain_tighten(&loop->store, &stream->in) / SZ_4K;
-	loop->effort += gale_chain_tighten(&loop->store, &stream->out) / SZ_4K;
+	gale_loop_tighten(loop, &stream->in, 4, 32);
 	/* While it stands still, a few segments would pin the driver's large pages. */
 	if (unlikely(gale_window() < GALE_LARGEST_WINDOW) &&
-	    (!gale_stream_room(stream) || stream->session->client->conn.blocked) &&
-	    stream->out.pinned > 2 * (stream->out.bytes / PAGE_SIZE) + 4) {
-		loop->effort += stream->out.bytes / SZ_4K;
-		gale_chain_compact(&loop->store, &stream->out);
-	}
+	    (!gale_stream_room(stream) || stream->session->client->conn.blocked))
+		gale_loop_tighten(loop, &stream->out, 2, 4);
+	else
+		gale_loop_tighten(loop, &stream->out, 4, 32);
 	pinned = (stream->in.pinned + stream->out.pinned) * PAGE_SIZE + stream->parked.size +
 		 stream->trailer.size;
 	stream->session->pinned += (long)pinned - stream->pinned;

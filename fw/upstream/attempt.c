@@ -85,7 +85,7 @@ static void receive_down(struct gale_loop *loop, struct gale_port *port,
 	serve(loop, attempt, message);
 }
 
-static void send_down(struct gale_attempt *attempt, struct gale_message *message)
+static noinline void send_down(struct gale_attempt *attempt, struct gale_message *message)
 {
 	if (likely(attempt->loop == attempt->home)) {
 		serve(attempt->home, attempt, message);
@@ -166,7 +166,7 @@ static bool handle_if_waiting(struct gale_attempt *attempt, struct gale_message 
 	return waits;
 }
 
-bool gale_attempt_is_waiting(struct gale_attempt *attempt)
+noinline bool gale_attempt_is_waiting(struct gale_attempt *attempt)
 {
 	return handle_if_waiting(attempt, &(struct gale_message){});
 }
@@ -243,7 +243,7 @@ void gale_attempt_reply(struct gale_attempt *attempt, struct gale_message *messa
 	gale_port_post(attempt->loop, &attempt->up, message);
 }
 
-void gale_attempt_fail(struct gale_attempt *attempt, enum gale_reason reason, u8 outcome)
+noinline void gale_attempt_fail(struct gale_attempt *attempt, enum gale_reason reason, u8 outcome)
 {
 	attempt->link = NULL;
 	attempt->outcome = outcome;

@@ -63,7 +63,7 @@ void gale_link_enqueue(struct gale_link *link, struct gale_attempt *attempt)
 {
 	struct gale_loop *loop = loop_of(link);
 	struct gale_server *server = link->server;
-	enum gale_shelf shelf;
+	enum gale_pool_shelf shelf;
 
 	attempt->link = link;
 	attempt->server = server;
@@ -107,7 +107,8 @@ struct gale_link *gale_link_inherit(struct gale_attempt *kept)
 	return link;
 }
 
-static void cancel(struct gale_link *link, struct gale_attempt *attempt, enum gale_reason reason)
+static void cancel_queued(struct gale_link *link, struct gale_attempt *attempt,
+			  enum gale_reason reason)
 {
 	attempt->cancelled = true;
 	link->wanted--;
@@ -144,7 +145,7 @@ void gale_link_receive(struct gale_link *link, struct gale_attempt *attempt,
 		append(link, attempt, &message->data);
 	}
 	if (unlikely(events & GALE_EVENT_CANCEL))
-		cancel(link, attempt, message->reason);
+		cancel_queued(link, attempt, message->reason);
 }
 
 static __always_inline struct gale_attempt *dequeue(struct gale_link *link,
@@ -161,7 +162,7 @@ static __always_inline struct gale_attempt *dequeue(struct gale_link *link,
 	return attempt;
 }
 
-bool gale_link_change_role(struct gale_link *link, enum gale_role role)
+noinline bool gale_link_change_role(struct gale_link *link, enum gale_role role)
 {
 	struct gale_server *server = link->server;
 	bool allowed = true;
@@ -247,7 +248,7 @@ static void fail_first(struct gale_link *link, enum gale_reason reason)
 	gale_attempt_fail(dequeue(link, &link->first), reason, left ? 0 : GALE_OUTCOME_UNSENT);
 }
 
-void gale_link_close(struct gale_link *link, enum gale_reason reason)
+noinline void gale_link_close(struct gale_link *link, enum gale_reason reason)
 {
 	struct gale_server *server = link->server;
 	struct gale_loop *loop = loop_of(link);
@@ -289,7 +290,7 @@ static void rescue_queue(struct gale_link *link)
 }
 
 /* A server that takes long to answer keeps its place, so that conns_n still limits its load. */
-static void end_turn(struct gale_link *link)
+static noinline void end_turn(struct gale_link *link)
 {
 	bool for_client = waits_for_client(link);
 	bool streams = link->stage == GALE_RESPONSE_BODY && link->endless && !for_client;
@@ -306,7 +307,7 @@ static void end_turn(struct gale_link *link)
 		gale_link_change_role(link, GALE_ROLE_DETACHED);
 }
 
-static void shelve_stalled(struct gale_link *link)
+static noinline void shelve_stalled(struct gale_link *link)
 {
 	if (link->shelf == GALE_SHELF_STALLED && link->stalled_since == link->active_at)
 		return;
@@ -377,7 +378,7 @@ static void settle_idle(struct gale_link *link)
 }
 
 /* No timer blames the server while it is Gale, or the client, that holds things up. */
-static enum gale_reason check_timeouts(struct gale_link *link)
+static enum gale_reason check_link_timeouts(struct gale_link *link)
 {
 	const struct gale_attempt *attempt = link->first;
 	u64 now = loop_of(link)->now, deadline;
@@ -402,8 +403,8 @@ static enum gale_reason check_timeouts(struct gale_link *link)
 
 static void settle_busy(struct gale_link *link)
 {
-	enum gale_reason reason = check_timeouts(link);
-	enum gale_shelf shelf;
+	enum gale_reason reason = check_link_timeouts(link);
+	enum gale_pool_shelf shelf;
 
 	if (unlikely(reason)) {
 		gale_link_close(link, reason);
@@ -430,7 +431,7 @@ static void settle_busy(struct gale_link *link)
 }
 
 /* An upload may go on behind its response, and so may one direction of a tunnel. */
-static void finish_request(struct gale_link *link)
+static noinline void finish_request(struct gale_link *link)
 {
 	struct gale_conn *conn = &link->conn;
 
@@ -454,7 +455,7 @@ static bool has_ended(const struct gale_link *link)
 	return conn->broken || !link->tunnel;
 }
 
-static void settle(struct gale_link *link)
+static void settle_link(struct gale_link *link)
 {
 	if (link->first && unlikely(link->tunnel || link->stage == GALE_RESPONSE_ENDED))
 		finish_request(link);
@@ -469,14 +470,14 @@ static void settle(struct gale_link *link)
 		settle_busy(link);
 }
 
-static enum gale_ack ack_for(const struct gale_link *link)
+static enum gale_ack link_ack(const struct gale_link *link)
 {
 	if (link->stage != GALE_RESPONSE_HEAD || link->intake.gather)
 		return GALE_ACK_PROMPTLY;
 	return link->first ? GALE_ACK_PER_READ : GALE_ACK_WITH_REPLY;
 }
 
-void gale_link_run(struct gale_task *task)
+gale_flat void gale_link_run(struct gale_task *task)
 {
 	struct gale_link *link = container_of(task, struct gale_link, conn.task);
 	struct gale_reader reader gale_uninitialized;
@@ -485,14 +486,14 @@ void gale_link_run(struct gale_task *task)
 	if (!gale_reader_open(&reader, &link->conn))
 		return;
 	reason = gale_link_read(link, &reader);
-	gale_reader_close(&reader, ack_for(link));
+	gale_reader_close(&reader, link_ack(link));
 	if (likely(!reason))
-		settle(link);
+		settle_link(link);
 	else
 		gale_link_close(link, reason == GALE_REQUEUED ? GALE_OK : reason);
 }
 
-void gale_link_written(struct gale_conn *conn)
+gale_flat void gale_link_written(struct gale_conn *conn)
 {
 	struct gale_link *link = container_of(conn, struct gale_link, conn);
 	struct gale_attempt *attempt = link->first;
@@ -505,5 +506,5 @@ void gale_link_written(struct gale_conn *conn)
 		link->credited = conn->written;
 		gale_attempt_reply(attempt, &message);
 	}
-	settle(link);
+	settle_link(link);
 }

@@ -51,7 +51,7 @@ static bool may_dial(const struct gale_server *server, u32 most_connecting)
 }
 
 /* Nobody waits for this connection, so it is only a wish. */
-static bool grow(struct gale_server *server, u32 most_connecting)
+static noinline bool grow(struct gale_server *server, u32 most_connecting)
 {
 	bool grows;
 
@@ -108,10 +108,10 @@ static void note_first_stalled(struct gale_pool *pool)
 	WRITE_ONCE(pool->stalled_since, link ? link->stalled_since : GALE_NEVER);
 }
 
-void gale_pool_shelve(struct gale_link *link, enum gale_shelf shelf)
+void gale_pool_shelve(struct gale_link *link, enum gale_pool_shelf shelf)
 {
 	struct gale_pool *pool = link->pool;
-	enum gale_shelf old = link->shelf;
+	enum gale_pool_shelf old = link->shelf;
 
 	if (old == GALE_SHELF_IDLE)
 		__hlist_del(&link->idle);
@@ -175,7 +175,7 @@ static void claim(struct gale_pool *pool, struct gale_attempt *attempt)
 	attempt->server = pool->server;
 }
 
-void gale_pool_serve(struct gale_pool *pool)
+noinline void gale_pool_serve(struct gale_pool *pool)
 {
 	struct gale_server *server = pool->server;
 	struct gale_attempt *attempt, *refused = NULL;

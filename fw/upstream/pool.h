@@ -7,7 +7,7 @@
 #include "fw/observe/latency.h"
 #include "fw/upstream/server.h"
 
-enum gale_shelf {
+enum gale_pool_shelf {
 	GALE_SHELF_NONE,
 	GALE_SHELF_IDLE,
 	GALE_SHELF_SHARING, /* busy, with room in its queue */
@@ -43,7 +43,7 @@ static inline struct gale_pool *gale_pool_of(struct gale_server *server, struct 
 void gale_pool_init(struct gale_pool *pool, struct gale_server *server, struct gale_loop *loop);
 /* Returns a connection on which the attempt may go now without jumping a queue, or NULL. */
 struct gale_link *gale_pool_take(struct gale_pool *pool, const struct gale_attempt *attempt);
-void gale_pool_shelve(struct gale_link *link, enum gale_shelf shelf);
+void gale_pool_shelve(struct gale_link *link, enum gale_pool_shelf shelf);
 void gale_pool_serve(struct gale_pool *pool);
 /* The loop had to use another's connection: dial, in the hope that the new one lands here. */
 void gale_pool_attract(struct gale_pool *pool);

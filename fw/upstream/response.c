@@ -20,18 +20,19 @@ static void record(struct gale_link *link, const struct gale_attempt *attempt, u
 {
 	struct gale_loop *loop = attempt->loop;
 	struct gale_server *server = link->server;
-	u64 took = loop->now_us - attempt->queued_us;
+	u64 took = loop->now_us - attempt->queued_us, now = loop->now;
+	u32 bucket = gale_latency_bucket(took);
 
-	link->pool->responses[clamp(status / 100, 1, 5) - 1]++;
+	link->pool->responses[min(status / 100U, 5U) - 1]++;
 	if (status < 200)
 		return;
-	gale_latency_record(&link->pool->latency, loop->now, took);
+	gale_latency_record(&link->pool->latency, now, bucket);
 	gale_histogram_record(&link->pool->times, took);
-	gale_latency_record(per_cpu_ptr(&gale_response_times, loop->cpu), loop->now, took);
+	gale_latency_record(per_cpu_ptr(&gale_response_times, loop->cpu), now, bucket);
 	if (unlikely(server->is_timed))
 		gale_server_note_time(server, took);
 	if (unlikely(server->queue.failover_count | READ_ONCE(server->timeouts)))
-		gale_health_note(server, status, false, loop->now);
+		gale_health_note(server, status, false, now);
 }
 
 /* The margin is for the way there and back, and for a server whose clock ticks in seconds. */
@@ -42,7 +43,7 @@ static noinline void note_keep_alive(struct gale_link *link, const struct gale_h
 	link->idle_limit = limit - min_t(u32, limit / 4, MSEC_PER_SEC);
 }
 
-static noinline enum gale_reason open_tunnel(struct gale_link *link, const struct gale_head *head)
+static noinline enum gale_reason become_tunnel(struct gale_link *link, const struct gale_head *head)
 {
 	struct gale_attempt *attempt = link->first;
 
@@ -126,7 +127,7 @@ static int read_head(struct gale_link *link, struct gale_reader *reader)
 			gale_intake_expect(&link->intake, parcel.head->framing,
 					   parcel.head->content_length);
 	} else if (parcel.head->status == 101) {
-		result = open_tunnel(link, parcel.head);
+		result = become_tunnel(link, parcel.head);
 	}
 	attempt->unreturned += parcel.head->length;
 	if (unlikely(result || !gale_attempt_pack(attempt, &message.heads)))

@@ -125,7 +125,7 @@ static u32 check_block(const struct gale_block *block, u32 *pinned)
 
 static void check_all(void)
 {
-	long references = !!store.page, pinned = !!store.page, cells = store.spare_count;
+	long references = 0, pinned = store.single.count, cells = store.spare_count;
 	static u8 bytes[sizeof(queues->bytes)];
 
 	for (const struct queue *queue = queues; queue < queues + QUEUES; queue++) {
@@ -155,6 +155,7 @@ static void take_step(bool failing)
 	};
 	u32 to = unit_random(QUEUES), from = (to + 1 + unit_random(QUEUES - 1)) % QUEUES;
 
+	store.is_rich ^= !unit_random(1000);
 	if (failing && !unit_random(4)) {
 		gale_store_empty(&store);
 		user_failing_allocation = 1 + unit_random(3);

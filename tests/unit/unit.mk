@@ -7,7 +7,7 @@ PURE_SOURCES := $(filter-out lib/fpu.c lib/fault.c, \
 	$(patsubst %,fw/cache/%.c,conditions control date policy queues stored url vary wishes) tls/record.c
 PURE_CFLAGS = -std=gnu11 -g -I. -Ilib/user -D_GNU_SOURCE -fno-strict-aliasing -MMD -MP \
 	-Wall -Wextra -Werror -Wno-unused-parameter -Wno-sign-compare -Wno-pointer-sign \
-	$(if $(filter %_avx2.c,$<),-mavx2 -mbmi -mbmi2)
+	$(if $(filter %_avx2.c,$<),-mavx2 -mbmi -mbmi2 -fno-tree-vectorize)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 # $(call pure-build,FOLDER,COMPILER AND FLAGS): rules for any object in FOLDER, and FOLDER/pure.a.

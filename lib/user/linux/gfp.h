@@ -6,6 +6,9 @@
 #include <stdlib.h>
 
 #define GFP_ATOMIC 0
+#define GFP_NOWAIT 0
+#define __GFP_COMP 0
+#define __GFP_NOMEMALLOC 0
 #define __GFP_NOWARN 0
 
 /* A test sets this to N to have the Nth atomic allocation from then on fail. */

@@ -24,6 +24,8 @@ static inline struct page *alloc_pages(int flags, unsigned int order)
 
 #define alloc_page(flags) alloc_pages(flags, 0)
 #define page_address(page) ((void *)(page)->bytes)
+#define page_ref_count(page) ((page)->references)
+#define page_is_pfmemalloc(page) false
 #define compound_nr(page) (1UL << (page)->order)
 
 static inline void get_page(struct page *page)
