@@ -58,7 +58,7 @@ bool gale_tls_has_key(struct gale_tls_session *session, struct gale_tls_directio
 	if (state == GALE_KEY_LOST)
 		gale_tls_fail(session, GALE_NO_MEMORY, 0);
 	else if (state == GALE_KEY_GOOD)
-		gale_task_run_by(&session->conn->task, gale_tls_loop(session)->now + 1);
+		gale_task_run_soon(&session->conn->task);
 	return false;
 }
 

@@ -128,6 +128,12 @@ static inline void gale_task_run_by(struct gale_task *task, u64 when)
 	gale_timer_by(&task->loop->wheel, &task->timer, task->loop->now, when);
 }
 
+/* For what could not be done now, and that no event will call for. */
+static inline void gale_task_run_soon(struct gale_task *task)
+{
+	gale_task_run_by(task, task->loop->now + 1);
+}
+
 /* Copies a chain together if it pins more than so many times its size, and so many pages. */
 static inline void gale_loop_tighten(struct gale_loop *loop, struct gale_chain *chain, u32 times,
 				     u32 pages)

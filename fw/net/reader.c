@@ -92,7 +92,10 @@ void gale_reader_close(struct gale_reader *reader, enum gale_ack ack)
 		ack = GALE_ACK_PROMPTLY;
 	icsk->icsk_ack.rcv_mss = ack == GALE_ACK_WITH_REPLY ? LONG_SEGMENT : conn->segment_size;
 	if (consumed) {
-		if (unlikely(ack != GALE_ACK_WITH_REPLY) && !tcp_sk(conn->sk)->bytes_sent)
+		/* After two short segments TCP fears that their sender waits, but it has said all. */
+		if (likely(ack == GALE_ACK_WITH_REPLY))
+			icsk->icsk_ack.pending &= ~ICSK_ACK_PUSHED2;
+		else if (!tcp_sk(conn->sk)->bytes_sent)
 			acknowledge_early(conn->sk);
 		tcp_read_done(conn->sk, consumed);
 		conn->task.loop->effort += consumed / SZ_8K;

@@ -25,6 +25,13 @@ static bool is_overdue(struct gale_client *client)
 		client, client->began + gale_generation_now()->config->header_timeout);
 }
 
+/* For a client that owes its first bytes. */
+static void await_more(struct gale_client *client)
+{
+	if (client->conn.broken || has_given_up(client) || is_overdue(client))
+		gale_client_drop(client);
+}
+
 static void begin_http(struct gale_client *client, bool is_http2)
 {
 	if (!is_http2)
@@ -46,8 +53,8 @@ static void sniff_run(struct gale_task *task)
 	gale_reader_close(&reader, GALE_ACK_WITH_REPLY);
 	if (is_http2 != GALE_PARSE_MORE)
 		begin_http(client, is_http2);
-	else if (client->conn.broken || has_given_up(client) || is_overdue(client))
-		gale_client_drop(client);
+	else
+		await_more(client);
 }
 
 static void handshake_run(struct gale_task *task)
@@ -83,8 +90,7 @@ static void hello_run(struct gale_task *task)
 	first = gale_reader_peek(&reader) ? *reader.data : -1;
 	gale_reader_close(&reader, GALE_ACK_PER_READ);
 	if (first < 0) {
-		if (client->conn.broken || has_given_up(client) || is_overdue(client))
-			gale_client_drop(client);
+		await_more(client);
 	} else if (first >= 'A' && first <= 'Z') {
 		gale_client_fail(client, GALE_PLAIN_HTTP);
 		go_on_with(task, gale_client_run);
@@ -142,8 +148,8 @@ static void preamble_run(struct gale_task *task)
 		begin_protocol(client);
 	else if (result != GALE_PARSE_MORE)
 		gale_client_drop_for(client, result);
-	else if (client->conn.broken || has_given_up(client) || is_overdue(client))
-		gale_client_drop(client);
+	else
+		await_more(client);
 }
 
 void gale_opening_run(struct gale_task *task)

@@ -285,7 +285,7 @@ bool gale_roster_hold_back(struct gale_client *client)
 	}
 	if (list_empty(&client->held))
 		list_add_tail(&client->held, client->is_new ? &roster->held : roster->held.next);
-	gale_task_run_by(&roster->task, roster->task.loop->now + 1);
+	gale_task_run_soon(&roster->task);
 	return true;
 }
 
@@ -335,7 +335,7 @@ static void relieve(struct roster *roster)
 	if (gone && gale_pressure() >= GALE_PRESSURE_FULL)
 		gale_task_schedule(&roster->task);
 	else if (has_duties(roster))
-		gale_task_run_by(&roster->task, loop->now + 1);
+		gale_task_run_soon(&roster->task);
 }
 
 static void tell_clients(struct roster *roster)

@@ -64,6 +64,7 @@ static void destroy(struct work_struct *work)
 	struct gale_scrape *scrape = container_of(work, struct gale_scrape, undertaker);
 
 	gale_free(scrape->text);
+	gale_budget_charge(-sizeof(*scrape));
 	kfree(scrape);
 	atomic_dec(&scrapes);
 }
@@ -74,11 +75,13 @@ enum gale_reason gale_scrape_open(struct gale_exchange *exchange)
 
 	if (!atomic_add_unless(&scrapes, 1, MOST_SCRAPES))
 		return GALE_TOO_MANY_SCRAPES;
-	scrape = kzalloc(sizeof(*scrape), GFP_ATOMIC | __GFP_NOWARN);
+	scrape = gale_fault(GALE_FAULT_LINES) ? NULL :
+						kzalloc(sizeof(*scrape), GFP_ATOMIC | __GFP_NOWARN);
 	if (!scrape) {
 		atomic_dec(&scrapes);
 		return GALE_NO_MEMORY;
 	}
+	gale_budget_charge(sizeof(*scrape));
 	INIT_WORK(&scrape->writer, run_writer);
 	INIT_WORK(&scrape->undertaker, destroy);
 	spin_lock_init(&scrape->lock);

@@ -27,20 +27,6 @@ static const struct gale_conn_ops link_ops = {
 	.tx_bytes = GALE_COUNT_SERVER_TX_BYTES,
 };
 
-static void securing_written(struct gale_conn *conn)
-{
-	if (conn->broken || gale_tls_outcome(conn))
-		gale_task_schedule(&conn->task);
-}
-
-/* Until its TLS handshake is over. */
-static const struct gale_conn_ops securing_ops = {
-	.written = securing_written,
-	.free = link_free,
-	.rx_bytes = GALE_COUNT_SERVER_RX_BYTES,
-	.tx_bytes = GALE_COUNT_SERVER_TX_BYTES,
-};
-
 /* error is 0 where the connection is no longer wanted. */
 static void give_up(struct gale_server *server, struct gale_link *link, int error)
 {
@@ -75,7 +61,6 @@ static void establish(struct gale_link *link)
 	link->since = loop->now;
 	link->is_newcomer = !server->config.conns_n;
 	gale_budget_add_newcomers(link->is_newcomer);
-	link->conn.ops = &link_ops;
 	link->conn.task.run = gale_link_run;
 	gale_count(GALE_COUNT_SERVER_ESTABLISHED);
 	gale_count(GALE_COUNT_SERVER_ACTIVE);
@@ -143,7 +128,6 @@ static void secure(struct gale_link *link)
 	if (!link->tls_id) {
 		establish(link);
 	} else if (gale_tls_connect(&link->conn, link->tls_id, &link->server->config.at.address)) {
-		link->conn.ops = &securing_ops;
 		link->conn.task.run = securing_run;
 		gale_task_schedule(&link->conn.task);
 	} else {

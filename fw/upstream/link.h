@@ -5,6 +5,9 @@
 
 #include "fw/upstream/pool.h"
 
+/* How long one attempt may hold a pooled connection before it has to share the blame. */
+#define GALE_LONGEST_TURN MSEC_PER_SEC
+
 /* How far the response to the first attempt has come. */
 enum gale_response_stage {
 	GALE_RESPONSE_HEAD,
@@ -57,6 +60,11 @@ void gale_link_complete(struct gale_link *link, struct gale_message *message);
 /* The first attempt fails for reason; those behind it are to be sent again. */
 void gale_link_close(struct gale_link *link, enum gale_reason reason);
 bool gale_link_change_role(struct gale_link *link, enum gale_role role);
+/* Sends back all attempts but the first. */
+void gale_link_rescue_queue(struct gale_link *link);
+void gale_link_end_newness(struct gale_link *link);
+
+/* link_task.c */
 void gale_link_run(struct gale_task *task);
 void gale_link_written(struct gale_conn *conn);
 
@@ -66,10 +74,30 @@ void gale_link_dial(struct gale_server *server);
 /* response.c. Returns why the link must close, if it must. */
 enum gale_reason gale_link_read(struct gale_link *link, struct gale_reader *reader);
 
+static inline struct gale_loop *gale_link_loop(const struct gale_link *link)
+{
+	return link->conn.task.loop;
+}
+
 /* Whether a reload has changed server_tls since it was opened. */
 static inline bool gale_link_is_outdated(const struct gale_link *link)
 {
 	return link->tls_id != READ_ONCE(link->server->queue.tls_id);
+}
+
+/* Whether another request may go behind those that it has. */
+static inline bool gale_link_has_room(const struct gale_link *link)
+{
+	const struct gale_server *server = link->server;
+	u32 lifetime;
+
+	if (likely(link->depth >= server->queue.queue_size))
+		return false;
+	lifetime = READ_ONCE(server->requests_per_link);
+	return link->role == GALE_ROLE_POOLED && !link->doomed && !server->retired &&
+	       !gale_link_is_outdated(link) && !(link->last->flags & GALE_ATTEMPT_LAST) &&
+	       gale_link_loop(link)->now < link->since + GALE_LONGEST_TURN &&
+	       (!lifetime || link->served + link->depth < lifetime);
 }
 
 static inline bool gale_link_has_left(const struct gale_link *link,
