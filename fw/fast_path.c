@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The files that every request passes through are compiled as one, so that the calls between them
- * can be inlined. Kbuild reads this list. Their static names must differ from each other.
+ * The files that every request passes through are compiled as one, so that gale_flat can inline
+ * the calls between them. Kbuild reads this list. Their static names must differ from each other.
  */
 #include "fw/cache/wishes.c"
 #include "fw/http/writer.c"

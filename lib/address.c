@@ -29,13 +29,6 @@ bool gale_address_is_unspecified(const struct gale_address *address)
 	       !memcmp(address, &v6_any, sizeof(*address));
 }
 
-bool gale_address_is_loopback(const struct gale_address *address)
-{
-	if (gale_address_is_v4(address))
-		return address->bytes[V4_OFFSET] == 127;
-	return !memcmp(address, &v6_loopback, sizeof(*address));
-}
-
 /* Some programs read 010.0.0.1 as octal and others as decimal. */
 static bool has_padded_octet(const char *text, size_t length)
 {

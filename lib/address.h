@@ -34,7 +34,6 @@ struct gale_cidr_set {
 bool gale_address_is_v4(const struct gale_address *address);
 /* 0.0.0.0 or :: */
 bool gale_address_is_unspecified(const struct gale_address *address);
-bool gale_address_is_loopback(const struct gale_address *address);
 bool gale_address_parse(struct gale_address *address, const char *text, size_t length);
 /* Both return the text's length. An endpoint reads 192.0.2.1:80 or [2001:db8::1]:80. */
 int gale_address_format(char text[GALE_ADDRESS_TEXT], const struct gale_address *address);

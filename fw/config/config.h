@@ -119,7 +119,6 @@ struct gale_config {
 	const struct gale_group_config *groups;
 	u32 group_count;
 	u32 dns_name_count; /* different ones, among all servers */
-	u32 default_group; /* an index into groups, or GALE_NO_GROUP */
 	u32 keepalive_timeout, header_timeout, body_timeout, send_timeout, ws_timeout;
 	u32 grace_shutdown_time;
 	u32 max_head_size, max_fields;

@@ -324,7 +324,6 @@ bool gale_groups_finish(struct gale_loader *loader)
 	struct gale_config *config = loader->config;
 	struct gale_group_config *groups;
 
-	config->default_group = gale_default_group(loader, false);
 	groups = gale_keep(loader, loader->groups.count * sizeof(*groups));
 	if (!groups)
 		return false;

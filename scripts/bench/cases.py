@@ -72,6 +72,7 @@ CASES = {
     "loopback": Case(4 * KIB, 64, loopback=True),
     "hit": Case(3, 256, cache=True),
     "hit-64k": Case(64 * KIB, 64, cache=True),
+    "hit-1m": Case(MIB, 16, cache=True),
     "logged": Case(3, 256, log=True),
     "tls": Case(3, 16, tls=True),
     "tls-64k": Case(64 * KIB, 16, tls=True),

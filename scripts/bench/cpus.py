@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Measure how often work leaves its CPU, and how long a request takes at a moderate rate."""
+"""Measure how often work leaves its CPU, and how long a request and a handshake have to wait."""
 
 import statistics
+import time
 
 from bench.cases import CASES
 from bench.contenders import PROXIES, gale
 from bench.harness import bench_guest, option_parser
-from bench.loads import origin_for, send_load
+from bench.loads import check_response, origin_for, send_load
 from lab import kernel
 from lab.guest import GUEST
-from lab.host import run
+from lab.host import background, run
+from lab.programs import curl
 
 CASE = CASES["small"]
 # A request that a server connection of another CPU takes sends at least so many.
@@ -49,6 +51,20 @@ def show_latency(linux: kernel.Kernel, seconds: int) -> None:
             print(f"{name:10}{marks[49]:10,.0f}{marks[98]:10,.0f}", flush=True)
 
 
+def show_handshakes(linux: kernel.Kernel) -> None:
+    print(f"\nMilliseconds for a handshake on a saturated CPU\n{'':10}{'median':>10}{'worst':>10}")
+    case, url = CASES["h2"], f"https://{GUEST}:80/{CASE.path}"
+    probe = f"--insecure --curves P-256 --output /dev/null --write-out %{{time_appconnect}} {url}"
+    with bench_guest(linux) as guest, origin_for(case, guest) as origin:
+        for name, start in PROXIES.items():
+            with start(guest, origin, case):
+                check_response(case)
+                with background("h2load", "-c4", "-m64", "-D600", "--groups=P-256", url):
+                    time.sleep(2)
+                    times = [1000 * float(curl(*probe.split())) for _ in range(11)]
+            print(f"{name:10}{statistics.median(times):10,.0f}{max(times):10,.0f}", flush=True)
+
+
 def main() -> None:
     options = option_parser("bench-cpus", __doc__, seconds=6).parse_args()
     linux = kernel.fetch(options.kernel)
@@ -56,3 +72,4 @@ def main() -> None:
     for cpus in (2, 4):
         show_hops(linux, cpus, options.seconds)
     show_latency(linux, options.seconds)
+    show_handshakes(linux)

@@ -8,7 +8,7 @@ TEST(the_sample_file)
 
 	CHECK(config && !config->warnings);
 	CHECK_EQ(config->listens->at.port, 80);
-	gale_endpoint_format(text, &config->groups[config->default_group].servers->at);
+	gale_endpoint_format(text, &config->groups[config->top.group].servers->at);
 	CHECK_STR(text, "127.0.0.1:8080");
 	CHECK(gale_config_size(config) >= sizeof(*config) && gale_config_size(config) < 65536);
 }
@@ -79,7 +79,7 @@ TEST(groups_inherit_whatever_the_order)
 		"health_check late { request_url /up?a=1; host a.test:81; resp_code 204 3* 401-403; }");
 	const struct gale_group_config *own = &config->groups[0], *heir = &config->groups[1];
 
-	CHECK_EQ(config->default_group, 1);
+	CHECK_EQ(config->top.group, 1);
 	CHECK(own->server_count == 2 && heir->server_count == 1);
 	CHECK(own->servers[0].conns_n == 2000 && own->servers[0].max_conns == 2000);
 	CHECK(own->servers[0].weight == 7 && own->servers[1].backup);

@@ -99,3 +99,14 @@ def test_others_are_served(gale, guest, origin, meanwhile, stack, name):
         eventually(lambda: received() - before > 5000 + 400 * served.rounds, "the abuse to go on")
     assert not any(abuser.done() for abuser in abusers)
     print(f"\n{served}\n{answered}")
+
+
+def test_a_busy_loop_takes_turns_with_a_busy_task(gale, guest, meanwhile, stack):
+    gale.load('listen 80; return 200 "ok";')
+    client, ending = gale.connect(), threading.Event()
+    stack.callback(ending.set)
+    for cpu in range(guest.cpus):
+        stack.enter_context(guest.start(f"taskset -c {cpu} sha1sum /dev/zero"))
+    meanwhile(abuse, "pipelined requests", ending)
+    eventually(lambda: gale.count("Loop yields") > 10, "the loop to wait for its turns")
+    assert client.ask(request()).body == b"ok"
