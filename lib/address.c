@@ -15,7 +15,6 @@
 
 static const struct gale_address v4_any = { { [10] = 0xff, [11] = 0xff } };
 static const struct gale_address v6_any;
-static const struct gale_address v6_loopback = { { [15] = 1 } };
 
 bool gale_address_is_v4(const struct gale_address *address)
 {

@@ -59,7 +59,7 @@ def show_handshakes(linux: kernel.Kernel) -> None:
         for name, start in PROXIES.items():
             with start(guest, origin, case):
                 check_response(case)
-                with background("h2load", "-c4", "-m64", "-D600", "--groups=P-256", url):
+                with background("sh", "-c", f"exec h2load -c4 -m64 -D600 {url} >/dev/null"):
                     time.sleep(2)
                     times = [1000 * float(curl(*probe.split())) for _ in range(11)]
             print(f"{name:10}{statistics.median(times):10,.0f}{max(times):10,.0f}", flush=True)

@@ -27,7 +27,8 @@ OTHER_HOSTS = [f"192.0.2.{last}" for last in range(11, 21)]  # more addresses of
 TAP, HOST_MAC, GUEST_MAC = "tap0", "02:00:00:00:00:01", "02:00:00:00:00:02"
 BRIDGE = "bridge0"
 
-MEMORY_CHECKS = "slub_debug=FZPU page_poison=1"
+# Without U, which finds nothing and unwinds the stack at each allocation and each free.
+MEMORY_CHECKS = "slub_debug=FZP page_poison=1"
 DRIVERS = ("virtio_pci", "virtio_net", "virtio_console", "9pnet_virtio", "9p")
 REPORT = re.compile(
     r"BUG[: ]|WARNING:|UBSAN:|Oops|Call Trace|Kernel panic|INFO: .*(stall|blocked for)|refcount_t"
@@ -190,7 +191,7 @@ class Guest:
         else:
             # QEMU 7.2 can leave wrong flags behind cmpxchg16b, on which the slab allocator panics.
             # HAProxy needs that instruction, and runs only in the benchmarks' guests of one CPU.
-            emulated = "-cpu max,-cx16" if self.cpus > 1 else "-cpu max"
+            emulated = "-cpu max,-cx16" if self.cpus > 1 or self._number else "-cpu max"
             processor = "-enable-kvm -cpu host" if has_kvm() else emulated
         scratch = self.scratch
         mac, ipv4, ipv6 = GUEST_MAC, GUEST, GUEST6
