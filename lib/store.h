@@ -49,6 +49,13 @@ bool gale_store_turn_large_page(struct gale_store *store);
 void gale_store_trim(struct gale_store *store);
 void gale_store_empty(struct gale_store *store);
 
+/* The bytes that a trim would let go of. Any CPU may ask. */
+static inline long gale_store_kept(const struct gale_store *store)
+{
+	return (max(READ_ONCE(store->single.count), 1U) - 1) * PAGE_SIZE +
+	       READ_ONCE(store->large.count) * GALE_LARGE_SIZE;
+}
+
 /* The cell is not cleared. */
 static inline void *gale_cell_get(struct gale_store *store, enum gale_fault_site site)
 {

@@ -252,6 +252,7 @@ static void stop_locked(void)
 	}
 	while (gale_generations_alive() || gale_groups_alive() || any(GALE_COUNT_ATTEMPTS))
 		msleep(5);
+	gale_loops_trim();
 }
 
 void gale_stop(void)

@@ -180,7 +180,7 @@ long gale_budget_used(void)
 
 void gale_budget_show(struct seq_file *file)
 {
-	long total = gale_budget_used(), sockets = 0, references = 0;
+	long total = gale_budget_used(), sockets = 0, kept = 0, references = 0;
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
@@ -188,11 +188,13 @@ void gale_budget_show(struct seq_file *file)
 
 		total += READ_ONCE(loop->store.charged);
 		sockets += READ_ONCE(loop->socket_charge);
+		kept += gale_store_kept(&loop->store);
 		references += READ_ONCE(loop->store.references);
 	}
 	gale_show(file, "Memory limit", "%ld", READ_ONCE(limit));
 	gale_show(file, "Memory used", "%ld", total);
 	gale_show(file, "Memory in sockets", "%ld", sockets);
+	gale_show(file, "Memory kept for reuse", "%ld", kept);
 	gale_show(file, "Memory pressure", "%d", gale_pressure());
 	gale_show(file, "Page references", "%ld", references);
 }

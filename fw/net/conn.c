@@ -208,7 +208,7 @@ void gale_conn_write(struct gale_conn *conn)
 		gale_conn_unlock(conn);
 	}
 	if (unlikely(conn->out.bytes))
-		gale_loop_tighten(conn->task.loop, &conn->out, 2, 64);
+		gale_loop_tighten(conn->task.loop, &conn->out, 1, 64);
 	conn->ops->written(conn);
 }
 

@@ -304,6 +304,21 @@ failed:
 	return -ENOMEM;
 }
 
+/* A sweeper's second look finds that no page was turned since its first. */
+void gale_loops_trim(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct gale_loop *loop = gale_loop_of(cpu);
+
+		while (gale_store_kept(&loop->store)) {
+			gale_task_wake(&loop->sweeper);
+			usleep_range(100, 1000);
+		}
+	}
+}
+
 long gale_loops_destroy(void)
 {
 	struct gale_loop *loop;

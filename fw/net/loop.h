@@ -78,6 +78,8 @@ DECLARE_PER_CPU(struct gale_loop *, gale_loops);
 extern struct workqueue_struct *gale_workers;
 
 int gale_loops_create(void);
+/* Waits until the loops, which have no connection left, have let go of their spare pages. */
+void gale_loops_trim(void);
 /* No task may be left. Returns the number of page references that were not given back. */
 long gale_loops_destroy(void);
 void gale_loop_kick(struct gale_loop *loop);

@@ -57,6 +57,7 @@ def test_an_idle_client_costs_under_512_bytes(gale, guest, nginx):
     assert object_size(guest, "gale_client") <= gale.count("Client connection size") < 512
 
     # What their leaving frees, since their coming also fills each loop's bounded free list.
+    gale.wait_for("Memory kept for reuse", 0)
     held = gale.own_memory()
     gale.close_clients()
     gale.wait_for("Client connections active", 0)
