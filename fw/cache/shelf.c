@@ -48,8 +48,7 @@ void gale_shelf_find(struct gale_shelf *shelf, const struct gale_key *key,
 
 	*finding = (struct gale_finding){};
 	rcu_read_lock();
-	for_each_variant(object, link, shelf, &key->hash)
-	{
+	for_each_variant(object, link, shelf, &key->hash) {
 		if (!gale_key_is(key, object->scope, gale_object_url(object)))
 			continue;
 		if (unlikely(!object->status)) {
@@ -130,8 +129,7 @@ static bool supersede(struct gale_shelf *shelf, const struct gale_object *object
 	bool proven = false;
 	u32 kept = 0;
 
-	for_each_variant(old, link, shelf, &object->item.hash)
-	{
+	for_each_variant(old, link, shelf, &object->item.hash) {
 		if (gale_key_is(&key, old->scope, gale_object_url(old)) &&
 		    (!old->status || (object->status &&
 				      gale_selector_matches(gale_object_selector(old), request)))) {
@@ -206,7 +204,8 @@ u32 gale_shelf_purge(struct gale_shelf *shelf, const struct gale_url *url, u32 h
 	if (!may_have(shelf, hash))
 		return 0;
 	pin = lock(shelf);
-	for_each_variant(object, link, shelf, &hash) purged += purge_one(shelf, object, &pattern);
+	for_each_variant(object, link, shelf, &hash)
+		purged += purge_one(shelf, object, &pattern);
 	unlock(shelf, pin);
 	return purged;
 }

@@ -7,6 +7,7 @@
 #include "fw/config/groups.h"
 #include "fw/config/pattern.h"
 #include "fw/config/values.h"
+#include "fw/http/parser_names.h"
 
 /* A group's list runs on into that of the top level. */
 struct gale_nonidempotent {
@@ -15,25 +16,18 @@ struct gale_nonidempotent {
 	struct gale_pattern pattern;
 };
 
-static const char *const method_names[] = {
-	[GALE_METHOD_GET] = "GET",	   [GALE_METHOD_HEAD] = "HEAD",
-	[GALE_METHOD_OPTIONS] = "OPTIONS", [GALE_METHOD_TRACE] = "TRACE",
-	[GALE_METHOD_POST] = "POST",	   [GALE_METHOD_PUT] = "PUT",
-	[GALE_METHOD_DELETE] = "DELETE",   [GALE_METHOD_PATCH] = "PATCH",
-};
-
 static bool read_methods(struct gale_loader *loader, const struct gale_word *word, u32 *methods)
 {
 	*methods = U32_MAX;
 	if (gale_word_equals(word, "*"))
 		return true;
-	for (u32 method = 0; method < ARRAY_SIZE(method_names); method++) {
-		if (strcasecmp(word->text, method_names[method]))
+	for (u32 method = 0; method < GALE_METHOD_CONNECT; method++) {
+		if (strcasecmp(word->text, gale_method_names[method]))
 			continue;
 		*methods = BIT(method);
 		return gale_method_is_safe(method) ||
 		       gale_warn(loader, &word->place, "%s is non-idempotent without this rule",
-				 method_names[method]);
+				 gale_method_names[method]);
 	}
 	return gale_refuse(loader, &word->place,
 			   GALE_QUOTED

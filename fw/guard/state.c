@@ -46,7 +46,7 @@ static bool provide_blocks(void)
 
 bool gale_guard_prepare(const struct gale_config *config)
 {
-	u64 limit = config->memory_limit ?: totalram_pages() / 4 * PAGE_SIZE;
+	u64 limit = gale_budget_limit_of(config->memory_limit);
 	bool ready;
 
 	mutex_lock(&state_lock);

@@ -19,15 +19,16 @@ const u32 gale_known_lengths[128] = {
 	['_'] = U32_MAX,
 };
 
+const char gale_method_names[GALE_METHOD_OTHER][8] = {
+	[GALE_METHOD_GET] = "GET",	   [GALE_METHOD_HEAD] = "HEAD",
+	[GALE_METHOD_OPTIONS] = "OPTIONS", [GALE_METHOD_TRACE] = "TRACE",
+	[GALE_METHOD_POST] = "POST",	   [GALE_METHOD_PUT] = "PUT",
+	[GALE_METHOD_DELETE] = "DELETE",   [GALE_METHOD_PATCH] = "PATCH",
+	[GALE_METHOD_CONNECT] = "CONNECT",
+};
+
 enum gale_method gale_method_named(const u8 *name, u32 length)
 {
-	static const char names[GALE_METHOD_OTHER][8] = {
-		[GALE_METHOD_GET] = "GET",	   [GALE_METHOD_HEAD] = "HEAD",
-		[GALE_METHOD_OPTIONS] = "OPTIONS", [GALE_METHOD_TRACE] = "TRACE",
-		[GALE_METHOD_POST] = "POST",	   [GALE_METHOD_PUT] = "PUT",
-		[GALE_METHOD_DELETE] = "DELETE",   [GALE_METHOD_PATCH] = "PATCH",
-		[GALE_METHOD_CONNECT] = "CONNECT",
-	};
 	enum gale_method method = 0;
 	u64 word = 0;
 
@@ -35,7 +36,8 @@ enum gale_method gale_method_named(const u8 *name, u32 length)
 		return GALE_METHOD_OTHER;
 	while (length)
 		word = word << 8 | name[--length];
-	while (method < GALE_METHOD_OTHER && word != gale_word(names[method], sizeof(word)))
+	while (method < GALE_METHOD_OTHER &&
+	       word != gale_word(gale_method_names[method], sizeof(word)))
 		method++;
 	return method;
 }

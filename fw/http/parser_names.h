@@ -6,6 +6,8 @@
 #include "fw/http/head.h"
 #include "lib/casecmp.h"
 
+extern const char gale_method_names[GALE_METHOD_OTHER][8];
+
 enum gale_method gale_method_named(const u8 *name, u32 length);
 enum gale_field_id gale_rare_field_named(const u8 *name, u32 length);
 

@@ -237,8 +237,7 @@ static ssize_t read_rings(struct gale_tap *tap, char __user *to, size_t size)
 	int cpu;
 
 	tap->next_cpu = (tap->next_cpu + 1) % nr_cpu_ids;
-	for_each_cpu_wrap(cpu, cpu_possible_mask, tap->next_cpu)
-	{
+	for_each_cpu_wrap(cpu, cpu_possible_mask, tap->next_cpu) {
 		length = total < 0 ? total :
 				     read_ring(tap, tap->rings[cpu], to + total, size - total);
 		if (length < 0)

@@ -74,6 +74,41 @@ static void acknowledge_early(struct sock *sk)
 }
 
 /*
+ * For a short message that is all there is, in a lively exchange with a wide window,
+ * tcp_read_done() reads the clock only to find nothing due. It still frees another CPU's buffers
+ * best. Returns whether the message is gone.
+ */
+static bool drop_lone_message(struct sock *sk, u32 length)
+{
+	struct sk_buff *skb = __skb_peek(&sk->sk_receive_queue);
+	struct tcp_sock *tp = tcp_sk(sk);
+
+	if (skb_queue_len(&sk->sk_receive_queue) != 1 || tp->copied_seq + length != tp->rcv_nxt ||
+	    length >= LONG_SEGMENT || skb->alloc_cpu != smp_processor_id() ||
+	    !inet_csk_in_pingpong_mode(sk) || tcp_receive_window(tp) <= tp->rcv_ssthresh / 2)
+		return false;
+	WRITE_ONCE(tp->copied_seq, tp->rcv_nxt);
+	/* Or the tuning of the receive buffer would take many such messages for one burst. */
+	tp->rcvq_space.seq += length;
+	__skb_unlink(skb, &sk->sk_receive_queue);
+	napi_consume_skb(skb, NAPI_POLL_WEIGHT);
+	return true;
+}
+
+static void tell_tcp_read(struct sock *sk, u32 length, enum gale_ack ack)
+{
+	if (likely(ack == GALE_ACK_WITH_REPLY)) {
+		/* After two short segments TCP fears that their sender waits, but it has said all. */
+		inet_csk(sk)->icsk_ack.pending &= ~ICSK_ACK_PUSHED2;
+		if (likely(drop_lone_message(sk, length)))
+			return;
+	} else if (!tcp_sk(sk)->bytes_sent) {
+		acknowledge_early(sk);
+	}
+	tcp_read_done(sk, length);
+}
+
+/*
  * TCP acknowledges at once whatever is longer than the peer's segments. Between messages it is
  * told that they are long, so a message of a few segments is treated like one of a single one.
  */
@@ -92,12 +127,7 @@ void gale_reader_close(struct gale_reader *reader, enum gale_ack ack)
 		ack = GALE_ACK_PROMPTLY;
 	icsk->icsk_ack.rcv_mss = ack == GALE_ACK_WITH_REPLY ? LONG_SEGMENT : conn->segment_size;
 	if (consumed) {
-		/* After two short segments TCP fears that their sender waits, but it has said all. */
-		if (likely(ack == GALE_ACK_WITH_REPLY))
-			icsk->icsk_ack.pending &= ~ICSK_ACK_PUSHED2;
-		else if (!tcp_sk(conn->sk)->bytes_sent)
-			acknowledge_early(conn->sk);
-		tcp_read_done(conn->sk, consumed);
+		tell_tcp_read(conn->sk, consumed, ack);
 		conn->task.loop->effort += consumed / SZ_8K;
 		gale_count_add(conn->ops->rx_bytes, consumed);
 	}

@@ -57,9 +57,9 @@ static u64 sum_of(const u64 __percpu *count)
 
 static void show_classes(const struct family *family, const u64 __percpu *counts, u32 first)
 {
-	for (u32 class = first; class < ARRAY_SIZE(classes); class ++)
+	for (u32 i = first; i < ARRAY_SIZE(classes); i++)
 		seq_printf(family->file, "gale_%s{%s,code=\"%s\"} %llu\n", family->name,
-			   family->labels, classes[class], sum_of(counts + class - first));
+			   family->labels, classes[i], sum_of(counts + i - first));
 }
 
 /* An empty one is left out, since it would be most of the text for a site that nobody visits. */

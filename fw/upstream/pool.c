@@ -136,8 +136,7 @@ struct gale_pool *gale_server_find_room(struct gale_server *server,
 	struct gale_pool *sharing = NULL;
 	int cpu;
 
-	for_each_cpu_wrap(cpu, cpu_possible_mask, attempt->home->cpu)
-	{
+	for_each_cpu_wrap(cpu, cpu_possible_mask, attempt->home->cpu) {
 		struct gale_pool *pool = per_cpu_ptr(server->pools, cpu);
 
 		if (has_idle_for(pool, attempt, now))
