@@ -23,15 +23,15 @@ void gale_keys_init(void)
 /* The host, in any case, becomes a part of the key under which the target is hashed. */
 u32 gale_url_hash(const struct gale_url *url)
 {
-	hsiphash_key_t key = secret;
-	u64 factor = key.key[1] | 1;
+	u64 mixed = secret.key[0], factor = secret.key[1] | 1;
 	const u8 *at = url->host.at;
 
 	for (; url->host.end - at >= 4; at += 4)
-		key.key[0] = (key.key[0] + (gale_word(at, 4) | 0x20202020)) * factor;
+		mixed = (mixed + (gale_word(at, 4) | 0x20202020)) * factor;
 	for (; at < url->host.end; at++)
-		key.key[0] = (key.key[0] + (*at | 0x20)) * factor;
-	return hsiphash(url->target.at, gale_text_length(url->target), &key);
+		mixed = (mixed + (*at | 0x20)) * factor;
+	return hsiphash(url->target.at, gale_text_length(url->target),
+			&(hsiphash_key_t){ { mixed, secret.key[1] } });
 }
 
 static u16 append(struct gale_object *object, u16 at, struct gale_text text)

@@ -265,7 +265,7 @@ noinline void gale_exchange_taken(struct gale_exchange *exchange, u32 backlog)
 	gale_attempt_send(exchange->consumer.attempt, &message);
 }
 
-noinline gale_flat void gale_exchange_advance(struct gale_exchange *exchange)
+void gale_exchange_advance(struct gale_exchange *exchange)
 {
 	if (likely(!exchange->done && !exchange->cache.state && !exchange->scrape))
 		gale_forward_advance(exchange);

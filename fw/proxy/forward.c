@@ -308,7 +308,7 @@ static void check_timeouts(struct gale_exchange *exchange)
 	exchange->deadline = deadline;
 }
 
-void gale_forward_advance(struct gale_exchange *exchange)
+noinline gale_flat void gale_forward_advance(struct gale_exchange *exchange)
 {
 	if (!exchange->consumer.attempt) {
 		if (likely(!exchange->failure) || may_retry(exchange))
