@@ -16,16 +16,19 @@ from bench.harness import METERS, bench_guest, cost, option_parser
 from bench.loads import origin_for
 from lab import kernel
 from lab.guest import Guest, has_kvm
-from lab.host import ROOT
+from lab.host import ROOT, LabError
 
 
 def measure(guest: Guest, case: Case, options: argparse.Namespace) -> dict[str, float]:
     samples: dict[str, list[float]] = {}
     with origin_for(case, guest) as origin:
         for proxy in options.proxies * options.runs:
-            with suppress(Unsupported), PROXIES[proxy](guest, origin, case):
-                spent = cost(guest, case, METERS[options.unit], options.seconds)
-                samples.setdefault(proxy, []).append(spent)
+            try:
+                with suppress(Unsupported), PROXIES[proxy](guest, origin, case):
+                    spent = cost(guest, case, METERS[options.unit], options.seconds)
+                    samples.setdefault(proxy, []).append(spent)
+            except LabError as error:
+                raise LabError(f"{proxy}: {error}") from None
     return {proxy: statistics.median(values) for proxy, values in samples.items()}
 
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Segments that Gale spares. TCP's timer sends a late ACK all the same, so most must do."""
 
+import re
 import socket
 import struct
 
@@ -37,3 +38,16 @@ def test_the_next_request_acknowledges_a_response_in_two_segments(client, origin
         server.send("ok")
     assert [client.read_response().body for _ in range(100)] == [b"ok"] * 100
     assert segments_without_data(server) < 50
+
+
+def test_many_short_requests_are_not_taken_for_a_burst_that_needs_a_large_buffer(gale, guest):
+    gale.load('listen 80; return 200 "ok";')
+    # RPS puts only some on the CPU that gets their packets, where Gale frees those itself.
+    for _ in range(6):
+        with gale.connect() as client:
+            for _ in range(300):
+                assert client.ask(request("GET", "/", f"Cookie: {'c' * 7000}")).body == b"ok"
+            client.send_apart("GET / HTTP/1.1\r\n", "Host: a\r\n\r\n")
+            assert client.read_response().body == b"ok"
+            shown = guest.run(f"ss -Htmn 'dport = :{client.socket.getsockname()[1]}'")
+            assert int(re.search(r",rb(\d+)", shown)[1]) < 2 << 20
