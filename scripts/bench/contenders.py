@@ -106,7 +106,7 @@ def nginx(guest: Guest, origin: str, case: Case) -> AbstractContextManager[objec
                 proxy_http_version 1.1;
                 proxy_set_header Connection "{"upgrade" if case.websocket else ""}";
                 proxy_set_header X-Forwarded-For $remote_addr;
-                proxy_buffering {"off" if case.huge else "on"};
+                proxy_buffering {"off" if case.huge and not case.cache else "on"};
                 proxy_request_buffering {"off" if case.huge else "on"};
                 proxy_buffer_size {buffer}; proxy_buffers 8 {buffer}; proxy_max_temp_file_size 0;
                 {" ".join(location)}
@@ -121,11 +121,12 @@ def haproxy(
     bind, lines = "", []
     if case.tls:
         bind = f"ssl crt {certificate(guest.scratch).path} ciphersuites {SUITE} alpn h2,http/1.1"
-    if case.huge:
+    if case.huge and not case.cache:
         lines += ["option splice-request", "option splice-response"]
     if case.cache:
-        lines.append(f"http-request cache-use objects unless {{ path /{UNCACHED} }}")
-        lines.append("http-response cache-store objects if { capture.req.uri -m end body }")
+        # A response is stored only if its request has asked the cache.
+        unless = f"unless {{ path /{UNCACHED} }}" if case.site else ""
+        lines += [f"http-request cache-use objects {unless}", "http-response cache-store objects"]
     if case.log:
         lines += ["log stdout format raw daemon", "option httplog"]
     if case.site:
@@ -142,6 +143,7 @@ def haproxy(
             tune.bufsize {1 << 17 if case.large or case.size > 1 << 14 else 1 << 14}
         cache objects
             total-max-size 64
+            max-object-size {1 << 21}
         listen proxy
             bind :80 {bind}
             mode http

@@ -46,7 +46,9 @@ def origin_for(case: Case, guest: Guest) -> Iterator[str]:
             guest.wait_for_listener(PORT)
             yield f"127.0.0.1:{PORT}"
     else:
-        with nginx(PORT, "add_header Cache-Control max-age=600;") as server:
+        directives = """add_header Cache-Control max-age=600;
+            set $id ""; if ($arg_probe) { set $id $request_id; } add_header X-Id $id;"""
+        with nginx(PORT, directives) as server:
             for name in (case.path, UNCACHED):
                 (server.root / name).write_text("x" * case.size)
             yield server.endpoint
@@ -60,9 +62,19 @@ def _headers(case: Case) -> list[str]:
     return [f"-H{header}" for header in case.headers]
 
 
+def _is_cached(case: Case, path: str) -> bool:
+    url = _url(replace(case, path=path, query="?probe=1"))
+    ids = [curl("-fko/dev/null", "-w%header{x-id}", *_headers(case), url) for _ in range(3)]
+    return ids[1] == ids[2]
+
+
 def check_response(case: Case) -> None:
     if curl("--fail", "--insecure", *_headers(case), _url(case)) != "x" * case.size:
         raise LabError("the proxy returned a wrong body")
+    if case.cache and not _is_cached(case, case.path):
+        raise LabError("the proxy does not answer from its cache")
+    if case.site and _is_cached(case, UNCACHED):
+        raise LabError("the proxy caches what it should forward")
 
 
 def _upload_script(case: Case) -> str:
