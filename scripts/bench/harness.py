@@ -5,6 +5,7 @@ import argparse
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from bench.cases import Case
 from bench.loads import check_response, send_load
@@ -33,10 +34,20 @@ def option_parser(
     return parser
 
 
+def _send_whole_packets() -> None:
+    """Or the host would cut its packets by the emulator's delays, finer for one proxy than another.
+
+    Both settings hold for the lab's network namespace alone.
+    """
+    for name, value in (("congestion_control", "reno"), ("min_tso_segs", "45")):
+        Path(f"/proc/sys/net/ipv4/tcp_{name}").write_text(value)
+
+
 @contextmanager
 def bench_guest(linux: kernel.Kernel, *, cpus: int = 1, counted: bool = True) -> Iterator[Guest]:
     """A guest whose kernel must not complain."""
     with Guest(linux, cpus=cpus, counted=counted) as guest:
+        _send_whole_packets()
         if cpus == 1:
             guest.write("/sys/class/net/eth0/queues/rx-0/rps_cpus", 0)
         yield guest
