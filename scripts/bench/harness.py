@@ -76,8 +76,8 @@ def cost(guest: Guest, case: Case, meter: Meter, seconds: int) -> float:
         time.sleep(0.3 * slowness)  # for the connections to close
         return meter(guest) - before, load.requests
 
-    # nginx opens a server connection for each client before it answers the first.
-    slowness = 1 + case.clients // 768
+    # All handshakes, and in nginx all connects to the server, come before the first response.
+    slowness = 1 + case.tls + case.clients // 768
     check_response(case)
     spend(1)
     # The difference of two runs leaves out the opening and closing of their connections.

@@ -33,7 +33,7 @@ def measure(guest: Guest, case: Case, options: argparse.Namespace) -> dict[str, 
 
 
 def parse_options() -> argparse.Namespace:
-    parser = option_parser("bench", __doc__, seconds=3, runs=1)
+    parser = option_parser("bench", __doc__, seconds=2, runs=1)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--proxies", nargs="+", choices=PROXIES, default=list(PROXIES))
     parser.add_argument(
