@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <libgen.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "galed/keyring.h"
 #include "scripts/galectl/galectl.h"
@@ -46,6 +50,29 @@ static void tell_counts(const struct gale_config *config, json_t *warnings)
 		printf("ok: %u listener%s, %u group%s, %u server%s\n", config->listen_count,
 		       plural(config->listen_count), config->group_count,
 		       plural(config->group_count), servers, plural(servers));
+}
+
+/* Without opening it, which would be the end of the input for a pipe's reader. */
+static bool can_write(const char *path)
+{
+	return !access(path, W_OK) || (errno == ENOENT && !access(dirname(strdupa(path)), W_OK));
+}
+
+bool galectl_check_log(const char *path)
+{
+	struct gale_config *config = galectl_load(path);
+	const struct gale_file_name *log;
+	bool good;
+
+	if (!config)
+		return false;
+	log = &config->log.file;
+	good = !log->path || can_write(log->path);
+	if (!good)
+		fprintf(stderr, "%s:%u:%u: cannot open \"%s\": %m\n", log->place.file,
+			log->place.line, log->place.column, log->path);
+	gale_config_free(config);
+	return good;
 }
 
 int galectl_check(int argc, char **argv)

@@ -123,7 +123,7 @@ static bool start_anew(const char *config)
 {
 	struct galectl_module_file module;
 
-	if (!galectl_service_check(config)) {
+	if (!galectl_service_check(config) || !galectl_check_log(config)) {
 		warnx("correct the file, and start again");
 		return false;
 	}
