@@ -181,8 +181,11 @@ static void destroy(struct gale_task *task)
 
 	/* Callbacks run under the socket's lock, so none is running after this. */
 	gale_socket_detach(socket);
-	if (conn->reset)
-		sock_no_linger(conn->sk);
+	if (conn->reset || !conn->shut) {
+		lock_sock(conn->sk);
+		gale_sock_seal(conn->sk, conn->reset);
+		release_sock(conn->sk);
+	}
 	sock_release(socket);
 	gale_budget_charge(-size);
 	gale_budget_add_leaving(-size);
@@ -235,12 +238,12 @@ noinline void gale_conn_shutdown(struct gale_conn *conn)
 		return;
 	}
 	before = tcp_sk(sk)->write_seq;
-	WRITE_ONCE(sk->sk_shutdown, sk->sk_shutdown | SEND_SHUTDOWN);
-	sk->sk_prot->shutdown(sk, SEND_SHUTDOWN);
-	if (!conn->unacked)
+	conn->shut = gale_sock_send_fin(sk);
+	if (unlikely(!conn->shut))
+		gale_task_run_soon(&conn->task);
+	else if (!conn->unacked)
 		conn->progress = conn->task.loop->now;
 	conn->unacked += tcp_sk(sk)->write_seq - before;
-	conn->shut = true;
 	gale_conn_unlock(conn);
 }
 
@@ -292,18 +295,6 @@ static noinline bool close_layer(struct gale_conn *conn, bool reset)
 	return reset;
 }
 
-/* Frees the socket's queues and keeps them empty, now and not when the worker comes to it. */
-static void seal(struct sock *sk, bool reset)
-{
-	if (reset || tcp_sk(sk)->rcv_nxt - tcp_sk(sk)->copied_seq > sock_flag(sk, SOCK_DONE)) {
-		sk->sk_prot->disconnect(sk, 0);
-		return;
-	}
-	/* From here on TCP answers data with a reset. */
-	WRITE_ONCE(sk->sk_shutdown, SHUTDOWN_MASK);
-	sk->sk_prot->shutdown(sk, SEND_SHUTDOWN);
-}
-
 void gale_conn_close(struct gale_conn *conn, bool reset)
 {
 	struct sock *sk = conn->sk;
@@ -311,9 +302,11 @@ void gale_conn_close(struct gale_conn *conn, bool reset)
 	conn->closed = true;
 	if (unlikely(conn->layer))
 		reset = close_layer(conn, reset);
+	/* Its memory is freed now, and not when the worker comes to it. */
 	if ((reset || gale_pressure()) && gale_conn_lock(conn)) {
-		seal(sk, reset);
+		gale_sock_seal(sk, reset);
 		unlock(sk);
+		conn->shut = true;
 		reset = false;
 	}
 	conn->reset = reset;

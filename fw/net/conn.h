@@ -78,7 +78,7 @@ static inline void gale_conn_flush(struct gale_conn *conn)
 }
 
 void gale_conn_write(struct gale_conn *conn);
-/* Sends a FIN if nothing is left to write. */
+/* Sends a FIN if nothing is left to write. If it cannot yet, the task runs again. */
 void gale_conn_shutdown(struct gale_conn *conn);
 /* The loop frees the connection later. With reset, the peer gets no orderly end. */
 void gale_conn_close(struct gale_conn *conn, bool reset);

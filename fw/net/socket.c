@@ -114,3 +114,31 @@ void gale_socket_detach(struct socket *socket)
 	WRITE_ONCE(sk->sk_user_data, NULL);
 	release_sock(sk);
 }
+
+/* Without memory for the FIN, TCP enters the next state all the same, and stays there for good. */
+bool gale_sock_send_fin(struct sock *sk)
+{
+	u32 before = tcp_sk(sk)->write_seq;
+	int state = sk->sk_state;
+
+	sk->sk_prot->shutdown(sk, SEND_SHUTDOWN);
+	if (unlikely(tcp_sk(sk)->write_seq == before) &&
+	    (state == TCP_ESTABLISHED || state == TCP_CLOSE_WAIT)) {
+		/* Only this way back keeps TCP's count of established connections right. */
+		tcp_set_state(sk, TCP_ESTABLISHED);
+		tcp_set_state(sk, state);
+		return false;
+	}
+	WRITE_ONCE(sk->sk_shutdown, sk->sk_shutdown | SEND_SHUTDOWN);
+	return true;
+}
+
+void gale_sock_seal(struct sock *sk, bool reset)
+{
+	bool unread = tcp_sk(sk)->rcv_nxt - tcp_sk(sk)->copied_seq > sock_flag(sk, SOCK_DONE);
+
+	if (reset || unread || !gale_sock_send_fin(sk))
+		sk->sk_prot->disconnect(sk, 0);
+	else
+		WRITE_ONCE(sk->sk_shutdown, SHUTDOWN_MASK);
+}

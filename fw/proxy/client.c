@@ -225,7 +225,8 @@ static noinline void await_close(struct gale_client *client)
 					 gale_client_loop(client)->now + GALE_WHEEL_TICK);
 		return;
 	}
-	if (client->cut || (conn->eof && !conn->unread) || gale_client_drain_is_over(client) ||
+	if (client->cut || (conn->shut && conn->eof && !conn->unread) ||
+	    gale_client_drain_is_over(client) ||
 	    gale_client_has_passed(
 		    client, min(max(from, client->since) + LINGER_IDLE, from + LINGER_TOTAL)))
 		gale_client_drop(client);

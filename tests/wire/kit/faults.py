@@ -2,7 +2,9 @@
 """Ways to disturb Gale and its host. Each is a context manager that undoes itself."""
 
 import re
+import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from lab.host import ROOT
 
@@ -36,6 +38,22 @@ def times_failed(gale, site):
     return int(gale.guest.read(f"{PARAMETERS}/failed_{site}"))
 
 
+def _half_open(guest):
+    """The ports of each connection that is established in the guest, and gone at this end."""
+    ports = r": \w+:(\w+) \w+:(\w+) "
+    established = re.findall(f"{ports}01 ", guest.read("/proc/net/tcp"))
+    peers = set(re.findall(ports, Path("/proc/net/tcp").read_text()))
+    return {(own, other) for own, other in established if (other, own) not in peers}
+
+
+def _make_up_for_lost_resets(guest):
+    """A driver without memory drops packets, and a peer that has reset never says so again."""
+    suspects = _half_open(guest)
+    time.sleep(0.5 if suspects else 0)  # for what is still on its way
+    for own, other in suspects & _half_open(guest):
+        kill_sockets(guest, f"sport = :{int(own, 16)} and dport = :{int(other, 16)}")
+
+
 @contextmanager
 def kernel_failing(guest, allocator, percent):
     """The debug kernel's own atomic allocations fail. Yields a function that counts them."""
@@ -45,6 +63,18 @@ def kernel_failing(guest, allocator, percent):
         guest.write(f"{folder}/min-order", 0)
     with setting(guest, f"{folder}/probability", percent):
         yield lambda: most - int(guest.read(f"{folder}/times"))
+    _make_up_for_lost_resets(guest)
+
+
+@contextmanager
+def cache_failing(guest, cache):
+    """Like kernel_failing(), for every atomic allocation from one slab cache."""
+    with (
+        setting(guest, f"/sys/kernel/slab/{cache}/failslab", 1),
+        setting(guest, "/sys/kernel/debug/failslab/cache-filter", "Y"),
+        kernel_failing(guest, "failslab", 100) as failed,
+    ):
+        yield failed
 
 
 @contextmanager
