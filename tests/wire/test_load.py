@@ -3,11 +3,20 @@
 
 import re
 
+import pytest
+
+from kit import faults
 from kit.bodies import noise
 from kit.messages import request
 from kit.proxy import URL
 from kit.scale import MIB, scaled
 from lab.programs import curl, wrk
+
+
+@pytest.fixture
+def no_drops(guest, stack):
+    """Thousands of resets at once overflow the queue of RPS, and none is ever sent again."""
+    stack.enter_context(faults.setting(guest, "/proc/sys/net/core/netdev_max_backlog", 1 << 16))
 
 
 def test_curl_fetches_from_nginx(gale, nginx, tmp_path):
@@ -20,7 +29,7 @@ def test_curl_fetches_from_nginx(gale, nginx, tmp_path):
     assert curl("--range", "0-15", f"{URL}/file") == "0" * 16
 
 
-def test_wrk_with_4096_connections_sees_no_error(gale, nginx):
+def test_wrk_with_4096_connections_sees_no_error(gale, nginx, no_drops):
     connections = scaled(4096, debug_kernel=128)
     gale.serve(nginx)
     load = wrk(URL, connections, 10)
@@ -45,7 +54,7 @@ def object_size(guest, cache):
     return int(guest.read(f"/sys/kernel/slab/{cache}/object_size"))
 
 
-def test_an_idle_client_costs_under_512_bytes(gale, guest, nginx):
+def test_an_idle_client_costs_under_512_bytes(gale, guest, nginx, no_drops):
     count = scaled(2000, debug_kernel=400)
     gale.serve(nginx, server="conns_n=1")
     for _ in range(count):
