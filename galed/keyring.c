@@ -7,17 +7,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "galed/refusal.h"
+
 #define SHORTEST_SECRET 32
 
 static bool refuse(struct gale_config_error *error, const struct gale_file_name *file,
 		   const char *what, const char *cause)
 {
-	snprintf(error->text, sizeof(error->text), "%.120s:%u:%u: %s \"%.200s\": %.120s",
-		 file->place.file, file->place.line, file->place.column, what, file->path ?: "",
-		 cause);
-	error->code = -EINVAL;
 	ERR_clear_error();
-	return false;
+	return galed_refuse_file(error, file, what, cause);
 }
 
 static const char *library_cause(const char *if_unreadable)

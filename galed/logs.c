@@ -13,6 +13,7 @@
 #include "fw/config/bundle.h"
 #include "galed/batch.h"
 #include "galed/crew.h"
+#include "galed/refusal.h"
 #include "galed/scribe.h"
 
 struct log {
@@ -92,15 +93,6 @@ static struct log *new_log(const struct gale_log_config *config)
 	return log;
 }
 
-static bool refuse(const struct gale_file_name *file, int failure, struct gale_config_error *error)
-{
-	snprintf(error->text, sizeof(error->text), "%.150s:%u:%u: cannot open \"%.200s\": %s",
-		 file->place.file, file->place.line, file->place.column, file->path,
-		 strerror(failure));
-	error->code = -EINVAL;
-	return false;
-}
-
 static bool start(const struct gale_log_config *config, bool is_running,
 		  struct gale_config_error *error)
 {
@@ -109,7 +101,7 @@ static bool start(const struct gale_log_config *config, bool is_running,
 
 	if (!log || (failure && !known && !is_running)) {
 		free(log);
-		return refuse(&config->file, failure, error);
+		return galed_refuse_file(error, &config->file, "cannot open", strerror(failure));
 	}
 	if (!known)
 		logs = log;

@@ -3,9 +3,11 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "galed/keyring.h"
+#include "galed/refusal.h"
 #include "scripts/galectl/galectl.h"
 
 static const char *plural(u32 count)
@@ -55,38 +57,28 @@ static void tell_counts(const struct gale_config *config, json_t *warnings)
 /* Without opening it, which would be the end of the input for a pipe's reader. */
 static bool can_write(const char *path)
 {
-	return !access(path, W_OK) || (errno == ENOENT && !access(dirname(strdupa(path)), W_OK));
+	struct stat status;
+
+	if (stat(path, &status))
+		return errno == ENOENT && !access(dirname(strdupa(path)), W_OK);
+	errno = EISDIR;
+	return !S_ISDIR(status.st_mode) && !access(path, W_OK);
 }
 
-bool galectl_check_log(const char *path)
+static bool check_log(const struct gale_file_name *log, struct gale_config_error *error)
 {
-	struct gale_config *config = galectl_load(path);
-	const struct gale_file_name *log;
-	bool good;
-
-	if (!config)
-		return false;
-	log = &config->log.file;
-	good = !log->path || can_write(log->path);
-	if (!good)
-		fprintf(stderr, "%s:%u:%u: cannot open \"%s\": %m\n", log->place.file,
-			log->place.line, log->place.column, log->path);
-	gale_config_free(config);
-	return good;
+	return !log->path || can_write(log->path) ||
+	       galed_refuse_file(error, log, "cannot open", strerror(errno));
 }
 
-int galectl_check(int argc, char **argv)
+bool galectl_check_file(const char *path, bool with_log)
 {
 	struct gale_config_error error;
-	struct gale_config *config;
-	json_t *warnings;
-	bool good;
+	struct gale_config *config = gale_config_load(path, &error);
+	json_t *warnings = tell_warnings(config);
+	bool good = config && check_keys(config, &error) &&
+		    (!with_log || check_log(&config->log.file, &error));
 
-	if (argc > 2)
-		return galectl_misused();
-	config = gale_config_load(argc == 2 ? argv[1] : DEFAULT_FILE, &error);
-	warnings = tell_warnings(config);
-	good = config && check_keys(config, &error);
 	if (good)
 		tell_counts(config, warnings);
 	else if (galectl_json)
@@ -95,5 +87,13 @@ int galectl_check(int argc, char **argv)
 	else
 		fprintf(stderr, "%s\n", error.text);
 	gale_config_free(config);
-	return good ? EXIT_OK : EXIT_REFUSED;
+	return good;
+}
+
+int galectl_check(int argc, char **argv)
+{
+	if (argc > 2)
+		return galectl_misused();
+	return galectl_check_file(argc == 2 ? argv[1] : DEFAULT_FILE, false) ? EXIT_OK :
+									       EXIT_REFUSED;
 }

@@ -27,8 +27,8 @@ json_t *galectl_json_text(const char *text);
 int galectl_proc_failed(const char *path);
 /* Prints the error and returns NULL if the file is refused. */
 struct gale_config *galectl_load(const char *path);
-/* For a start. Once Gale runs, galed goes on serving while it cannot open the log. */
-bool galectl_check_log(const char *path);
+/* Prints the verdict. Only a start needs the log: later galed serves on while it cannot open it. */
+bool galectl_check_file(const char *path, bool with_log);
 /* Prints how the command is used, and returns EXIT_USAGE. */
 int galectl_misused(void);
 

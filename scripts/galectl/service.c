@@ -68,11 +68,6 @@ void galectl_service_require_running(void)
 		errx(EXIT_REFUSED, "Gale is stopped: run \"galectl start\"");
 }
 
-bool galectl_service_check(const char *config)
-{
-	return galectl_check(2, (char *[]){ "check", (char *)config, NULL }) == EXIT_OK;
-}
-
 bool galectl_service_take_down(void)
 {
 	galectl_daemon_stop();
@@ -123,7 +118,7 @@ static bool start_anew(const char *config)
 {
 	struct galectl_module_file module;
 
-	if (!galectl_service_check(config) || !galectl_check_log(config)) {
+	if (!galectl_check_file(config, true)) {
 		warnx("correct the file, and start again");
 		return false;
 	}
@@ -198,7 +193,7 @@ static bool reload(void)
 	bool can_check =
 		*config.text == '/' && !strcmp(galectl_module_version().text, gale_version);
 
-	return (!can_check || galectl_service_check(config.text)) && galectl_module_start();
+	return (!can_check || galectl_check_file(config.text, false)) && galectl_module_start();
 }
 
 int galectl_reload(int argc, char **argv)

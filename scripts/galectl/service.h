@@ -14,8 +14,6 @@ int galectl_service_seize(void);
 bool galectl_service_read_drain(int argc, char **argv, u64 *time);
 /* Exits unless Gale runs. */
 void galectl_service_require_running(void);
-/* Like "galectl check". */
-bool galectl_service_check(const char *config);
 /* Loads the release in GALECTL_RUNNING and starts its galed, or leaves nothing loaded. */
 bool galectl_service_bring_up(const char *config);
 /* Starts what is stopped of a loaded release. */

@@ -94,7 +94,7 @@ int galectl_upgrade(int argc, char **argv)
 		return EXIT_OK;
 	}
 	config = galectl_module_config();
-	if ((*config.text == '/' && !galectl_service_check(config.text)) ||
+	if ((*config.text == '/' && !galectl_check_file(config.text, false)) ||
 	    !has_way_back(config.text) || !galectl_release_prepare(&module))
 		errx(EXIT_REFUSED, "nothing has changed");
 	return upgrade(config.text, time);

@@ -100,8 +100,9 @@ def test_a_start_that_fails_says_why_and_leaves_nothing(release, later, gale, gu
         guest.wait_for_listener(80)
         refused(release, f"start {gale.config}", r"gale.conf:1:\d+: .*end the program that has")
     good = gale.config.read_text()
-    gale.config.write_text(f"{good}access_log /no/where;")
-    refused(release, f"start {gale.config}", 'gale.conf:3:12: cannot open "/no/where": No such')
+    for log, cause in (("/no/where", "No such"), ("/run", "Is a directory")):
+        gale.config.write_text(f"{good}access_log {log};")
+        refused(release, f"start {gale.config}", f'gale.conf:3:12: cannot open "{log}": {cause}')
     gale.config.write_text(f"{good}access_log /run/new.log;")
     shutil.copy(later.folder / "galed", release.folder)
     mismatch = f"the module is version {VERSION}, but galed is {LATER}"
