@@ -65,6 +65,8 @@ def _headers(case: Case) -> list[str]:
 def _is_cached(case: Case, path: str) -> bool:
     url = _url(replace(case, path=path, query="?probe=1"))
     ids = [curl("-fko/dev/null", "-w%header{x-id}", *_headers(case), url) for _ in range(3)]
+    if not all(ids):
+        raise LabError("the proxy drops the origin's X-Id")
     return ids[1] == ids[2]
 
 
