@@ -76,7 +76,7 @@ def _debug() -> Kernel:
     tree = folder / DEBUG_SOURCE
     with locked(folder):
         if not (folder / "ready").exists():
-            say(f"building the debug kernel in {folder}; this takes about 6 minutes on two cores")
+            say(f"building the debug kernel in {folder}; this takes about 8 minutes on two cores")
             _unpack(folder, f"{DEBUG_SOURCE}={version}")
             run("tar", "-xf", f"usr/src/{DEBUG_SOURCE}.tar.xz", cwd=folder)
             shutil.rmtree(folder / "usr")
