@@ -26,7 +26,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="scripts/lab/run")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("setup", help="only install the packages and tools")
-    commands.add_parser("debug-kernel", help="only build the debug kernel")
+    commands.add_parser("debug-kernel", help="only build the debug kernel, and the module for it")
     commands.add_parser("check", help="build for the stock kernels with W=1 and sparse")
     commands.add_parser("conformance", help="run http-cache-tests against Gale and two peers")
     commands.add_parser("test-install", help="run the tests in tests/install", add_help=False)
@@ -63,7 +63,7 @@ def main() -> None:
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     elif options.command == "debug-kernel":
-        kernel.fetch("debug")
+        build.module(kernel.fetch("debug"))
     elif options.command == "check":
         for name in kernel.STOCK:
             build.check(kernel.fetch(name))

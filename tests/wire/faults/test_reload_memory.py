@@ -5,14 +5,8 @@ import pytest
 
 from kit.sites import get, text_of
 from kit.talk import forwarded
-from lab import build
 from lab.gale import STATE
 from lab.guest import GUEST, GUEST6
-
-
-@pytest.fixture(scope="module")
-def binary(machine):
-    return build.module(machine.kernel, faults=True)
 
 
 @pytest.mark.parametrize("site", ["config", "control", "socket"])
