@@ -95,6 +95,8 @@ class Guest:
             self._converse(f"export HOST_PATH={shlex.quote(os.environ['PATH'])}")
             # TCP's first connect patches code too, which is safest while nothing else runs it.
             self._converse("/bin/busybox nc -w 1 127.0.0.1 1 </dev/null")
+            # An ARP that began before the guest could answer would fail the first connect.
+            run("ip", "neighbour", "flush", "all")
             self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
