@@ -156,16 +156,31 @@ void gale_budget_add_newcomers(int count)
 	atomic_add(count, &newcomers);
 }
 
+static long places_for_newcomers(void)
+{
+	long room = min(READ_ONCE(limit) / 10 * 11 - gale_budget_used(),
+			socket_limit() / 10 * 11 - atomic_long_read(&in_sockets));
+
+	return room / NEWCOMER_SIZE - atomic_read(&newcomers);
+}
+
 /* A few always may, or clients that hold every server connection would lock all others out. */
 int gale_budget_allow_connects(int wanted, int under_way)
 {
 	static struct ratelimit_state few =
 		RATELIMIT_STATE_INIT_FLAGS(few, HZ / 10, 2, RATELIMIT_MSG_ON_RELEASE);
-	long room = min(READ_ONCE(limit) / 10 * 11 - gale_budget_used(),
-			socket_limit() / 10 * 11 - atomic_long_read(&in_sockets));
-	long count = room / NEWCOMER_SIZE - atomic_read(&newcomers) - under_way;
+	long count = places_for_newcomers() - under_way;
 
 	return count > 0 ? min_t(long, count, wanted) : __ratelimit(&few);
+}
+
+/* The few that always may connect pass here too, also if two ticks' worth arrive together. */
+bool gale_budget_allow_newcomer(void)
+{
+	static struct ratelimit_state few =
+		RATELIMIT_STATE_INIT_FLAGS(few, HZ / 10, 4, RATELIMIT_MSG_ON_RELEASE);
+
+	return places_for_newcomers() > 0 || __ratelimit(&few);
 }
 
 u32 gale_budget_backlog(void)

@@ -43,6 +43,8 @@ void gale_budget_fit(struct sock *sk);
  * it is a newcomer, for which room is set aside, as it is for the caller's connects under way.
  */
 int gale_budget_allow_connects(int wanted, int under_way);
+/* When a connect has ended, since clients may have taken its room meanwhile. */
+bool gale_budget_allow_newcomer(void);
 void gale_budget_add_newcomers(int count);
 /* How many connections may wait to be accepted. What they hold cannot be charged until then. */
 u32 gale_budget_backlog(void);

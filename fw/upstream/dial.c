@@ -51,11 +51,21 @@ static bool is_self_connected(const struct sock *sk)
 	return !memcmp(&local, &peer, sizeof(local));
 }
 
+static void abandon(struct gale_link *link, int error)
+{
+	give_up(link->server, link, error);
+	gale_conn_close(&link->conn, true);
+}
+
 static void establish(struct gale_link *link)
 {
 	struct gale_loop *loop = link->conn.task.loop;
 	struct gale_server *server = link->server;
 
+	if (!server->config.conns_n && !gale_budget_allow_newcomer()) {
+		abandon(link, 0);
+		return;
+	}
 	link->pool = gale_pool_of(server, loop);
 	link->pool->strays = 0;
 	link->since = loop->now;
@@ -73,12 +83,6 @@ static void establish(struct gale_link *link)
 	spin_unlock(&server->group->lock);
 	gale_pool_serve(link->pool);
 	gale_task_schedule(&link->conn.task);
-}
-
-static void abandon(struct gale_link *link, int error)
-{
-	give_up(link->server, link, error);
-	gale_conn_close(&link->conn, true);
 }
 
 static void keep_waiting(struct gale_link *link)

@@ -19,7 +19,7 @@ from kit.messages import request
 from kit.scale import KIB, MIB, eventually, sized
 from kit.witness import Witness
 from lab.gale import Module
-from lab.guest import Guest
+from lab.guest import OTHER_HOSTS, Guest
 
 LIMIT = sized(64, quick=16, debug_kernel=8) * MIB
 # The driver's ring and half-used pages in it do not shrink with the limit.
@@ -123,9 +123,8 @@ def test_hostile_clients_stay_within_the_limit(gale, guest, site, bystanders, ki
     assert gale.count("Memory pressure") == 0
 
 
-def test_a_server_that_is_slow_to_answer_gets_no_more_requests_than_memory_allows(gale, origin):
-    """Each may be answered with a large body, and all at the same moment."""
-    gale.serve(origin, "memory_limit 8m;")
+def time_to_fill_the_server(gale, origin, interlude=lambda: None):
+    """80 clients ask at once, and the server answers when it has 60 requests."""
     held, answering = [], threading.Event()
 
     def answer(seen):
@@ -137,12 +136,36 @@ def test_a_server_that_is_slow_to_answer_gets_no_more_requests_than_memory_allow
     clients, began = [gale.connect() for _ in range(80)], time.monotonic()
     for client in clients:
         client.send(request())
+    interlude()
     eventually(lambda: len(held) >= 60, "the room to be used up")
     answering.set()
     assert {client.read_response().status for client in clients} == {200}
+    return held[59] - began
+
+
+def test_a_server_that_is_slow_to_answer_gets_no_more_requests_than_memory_allows(gale, origin):
+    """Each may be answered with a large body, and all at the same moment."""
+    gale.serve(origin, "memory_limit 8m;")
+    waited = time_to_fill_the_server(gale, origin)
     room = 1.1 * 8 * MIB / (256 * KIB)
-    waited = held[59] - began
     assert room * (1 + waited // 5) + 2 + 20 * waited >= 60
+
+
+def test_connects_whose_room_is_gone_get_no_requests(gale, guest, new_origin, stack):
+    origin = new_origin(OTHER_HOSTS[0])
+    gale.serve(origin, "server_connect_timeout 1m; server_wait_timeout 2m;")
+    guest.busybox(f"arp -s {origin.address} 02:00:00:00:00:99")
+    stack.callback(guest.busybox, f"arp -d {origin.address}", check=False)
+
+    def take_the_room():
+        gale.wait_for("Server connection attempts", 80)
+        gale.reload(f"{gale.config.read_text()} memory_limit 8m;")
+        guest.busybox(f"arp -d {origin.address}")
+
+    time_to_fill_the_server(gale, origin, take_the_room)
+    attempts = gale.count("Server connection attempts")
+    # A few always pass, and the debug kernel is slow enough for that to be all.
+    assert scale.debug or attempts - gale.count("Server connections established") >= 10
 
 
 def test_idle_clients_make_room_for_new_ones(gale, site):
